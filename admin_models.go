@@ -20,8 +20,7 @@ func (a Admin) Models(ctx context.Context, provider string) ([]Target, error) {
 		return nil, err
 	}
 	site := p.Targets("")[0]
-	a.e.oracle.Sync(ctx)
-	a.e.oracle.Recall(ctx, site)
+	a.e.oracle.RecallSite(ctx, site)
 	listing, cancel := context.WithTimeout(ctx, listingWait)
 	defer cancel()
 	if p.Reachable() {
@@ -40,9 +39,8 @@ func (a Admin) Models(ctx context.Context, provider string) ([]Target, error) {
 // Proven returns the canary's findings of the last 7 days, under any key, also
 // for providers that are not configured.
 func (a Admin) Proven(ctx context.Context) []Target {
-	a.e.oracle.Sync(ctx)
 	var targets []Target
-	for _, p := range a.e.oracle.Proofs() {
+	for p := range a.e.oracle.Proofs(ctx) {
 		targets = append(targets, subjectTarget(p.Subject, p.Verdict, sight.FromProof))
 	}
 	slices.SortFunc(targets, func(a, b Target) int {

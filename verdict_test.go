@@ -12,6 +12,7 @@ import (
 
 	"github.com/lendeye/lendeye"
 	"github.com/lendeye/lendeye/internal/fake"
+	"github.com/lendeye/lendeye/internal/store"
 )
 
 func TestAnUnknownModelThatSeesGetsTheRequestByteForByte(t *testing.T) {
@@ -135,6 +136,37 @@ func TestAVerdictBelongsToOneKey(t *testing.T) {
 	}
 }
 
+func TestAVerdictThatOtherKeysCrowdOutOfMemoryStillCounts(t *testing.T) {
+	r := newRig(t, blind)
+	turn := func() { r.send(lendeye.Chat, showing(shot(1))).ok(t, oneDescribed) }
+	turn()
+	r.engine.Close()
+	s, err := store.Open(store.Options{Dir: r.options.Home, Now: func() time.Time { return time.Now().Add(time.Second) }})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i := range 1100 {
+		s.Put(t.Context(), store.Space{Kind: store.Facts}, store.Record{
+			Name: fmt.Sprintf("sight/%024d/other\n", i), Value: []byte(`{"model":"other","verdict":"sees"}`),
+		})
+	}
+	s.Close()
+
+	r.restart()
+	r.wantVerdict(upstream, lendeye.Chat, "m", lendeye.Unknown, "none")
+	if proven := r.engine.Admin().Proven(t.Context()); len(proven) != 2 {
+		t.Errorf("proven: %+v", proven)
+	}
+	turn()
+	wantCalls(t, r.upstream, fake.Canary, 4)
+	wantCalls(t, r.upstream, fake.Turn, 2)
+	r.wantVerdict(upstream, lendeye.Chat, "m", lendeye.Blind, "proof")
+
+	if forgotten, err := r.open().Admin().ForgetVerdicts(t.Context(), "m"); len(forgotten) != 1 || err != nil {
+		t.Errorf("forgotten: %v, %v", forgotten, err)
+	}
+}
+
 const openAI = "https://api.openai.com"
 
 func TestTheCatalogSpeaksOnlyForAVendorsOwnAddress(t *testing.T) {
@@ -255,6 +287,18 @@ func TestTheWorkingEyeIsRememberedUntilItFails(t *testing.T) {
 			t.Fatalf("step %d was read by %s, want %s", i, by, step.reader)
 		}
 		r.restart()
+	}
+}
+
+func TestAnEyeThatAnotherProcessProvedBlindReadsNoMore(t *testing.T) {
+	r := newRig(t, blind, vision(false), func(c *lendeye.Config) { c.Eyes.Models = []string{"eyes/liar", "eyes/looker"} })
+	r.eye.Models = map[string]fake.Model{"liar": {DropsPictures: true}, "looker": {}}
+	if got, err := r.open().Admin().Probe(t.Context(), lendeye.Ref{Model: "eyes/liar"}); got.Verdict != lendeye.Blind {
+		t.Fatal(got, err)
+	}
+	r.send(lendeye.Chat, showing(shot(1))).ok(t, oneDescribed)
+	if calls := r.eye.Calls(fake.Reading); len(calls) != 1 || calls[0].Model != "looker" {
+		t.Errorf("%d readings, the first by %s", len(calls), calls[0].Model)
 	}
 }
 

@@ -231,7 +231,7 @@ func (r *Reader) means(ctx context.Context, job Job, waiting bool) means {
 	}
 	var deadline time.Time
 	if waiting {
-		r.Oracle.Refresh(ctx)
+		r.Oracle.RecallEyes(ctx, job.Fleet, job.Origin)
 		deadline = time.Now().Add(time.Until(job.Deadline) / 4)
 	}
 	if len(settings.Models) == 0 {

@@ -3,7 +3,6 @@ package sight
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/lendeye/lendeye/internal/catalog"
@@ -49,12 +48,7 @@ func (o *Oracle) Eyes(f *fleet.Fleet, origin *fleet.Target) []Eye {
 		}
 	}
 	for _, ref := range settings.Models {
-		// A provider without a key of its own can only be reached with the caller's.
-		if provider, model, _ := config.SplitRef(ref); origin != nil && origin.Provider.Name == provider && origin.Borrows() {
-			add([]fleet.Target{origin.With(model)}, false)
-		} else if targets, err := f.Lookup(ref); err == nil {
-			add(targets, false)
-		}
+		add(named(f, origin, ref), false)
 	}
 	if len(settings.Models) > 0 {
 		return eyes
@@ -80,6 +74,39 @@ func (o *Oracle) Eyes(f *fleet.Fleet, origin *fleet.Target) []Eye {
 	return eyes
 }
 
+// named returns the targets of an eye in the settings.
+func named(f *fleet.Fleet, origin *fleet.Target, ref string) []fleet.Target {
+	// A provider without a key of its own can only be reached with the caller's.
+	if provider, model, _ := config.SplitRef(ref); origin != nil && origin.Provider.Name == provider && origin.Borrows() {
+		return []fleet.Target{origin.With(model)}
+	}
+	targets, _ := f.Lookup(ref) // an eye at no provider has no targets
+	return targets
+}
+
+// RecallEyes picks up what other processes have found of those who may look.
+func (o *Oracle) RecallEyes(ctx context.Context, f *fleet.Fleet, origin *fleet.Target) {
+	for _, ref := range f.Settings.Eyes.Models {
+		for _, t := range named(f, origin, ref) {
+			o.proofs.recall(ctx, t.ID())
+		}
+	}
+	if len(f.Settings.Eyes.Models) > 0 {
+		return
+	}
+	o.working.recall(ctx, workingKey)
+	var sites []fleet.Target
+	if origin != nil {
+		sites = origin.Siblings("")
+	}
+	for _, site := range Sites(f) {
+		sites = append(sites, site.Siblings("")...)
+	}
+	for _, site := range sites {
+		o.RecallSite(ctx, site)
+	}
+}
+
 // Sites returns a target without a model for each configured provider that can
 // be called with no caller's key.
 func Sites(f *fleet.Fleet) []fleet.Target {
@@ -94,11 +121,10 @@ func Sites(f *fleet.Fleet) []fleet.Target {
 
 // readers returns the best few sighted models at a site.
 func (o *Oracle) readers(site fleet.Target) []string {
-	noPicturePart, blindNames := false, map[string]bool{}
-	here := site.Site()
-	for id, p := range o.proofs.all() {
-		noPicturePart = noPicturePart || p.NoPicturePart && strings.HasPrefix(id, here)
-		blindNames[p.Model] = blindNames[p.Model] || p.Verdict == Blind && p.Catalogued
+	noPicturePart := slices.ContainsFunc(o.proofsAt(site), func(p Proof) bool { return p.NoPicturePart })
+	blindNames := map[string]bool{}
+	for _, p := range o.proofs.matching(func(_ string, p Proof) bool { return p.Verdict == Blind && p.Catalogued }) {
+		blindNames[p.Model] = true
 	}
 	var sighted []catalog.Model
 	for _, m := range o.Models(site) {

@@ -4,61 +4,93 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"iter"
-	"maps"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+
 	"github.com/lendeye/lendeye/internal/store"
 )
 
+// mirrored bounds a ledger's memory, since every key that a caller brings makes new targets.
+const mirrored = 1024
+
 func facts() store.Space { return store.Space{Kind: store.Facts} }
 
-// A ledger is one kind of fact, written through to the store and mirrored in
-// memory, so that reading it takes no I/O.
+// A ledger is one kind of fact, written through to the store. Those last used are
+// mirrored in memory, so that reading them takes no I/O; recall brings back any other.
 type ledger[T any] struct {
 	store  *store.Store
 	now    func() time.Time
 	prefix string
 
-	mu      sync.RWMutex
-	entries map[string]entry[T]
-	writes  int // lets a slow read of the store see that it has been overtaken
+	mu      sync.Mutex
+	entries *simplelru.LRU[string, entry[T]]
+	// A slow read of the store must not undo a later change, so changes are counted.
+	changes, lastRemoval uint64
 }
 
 type entry[T any] struct {
 	value   T
 	encoded []byte
 	expires time.Time
+	change  uint64 // the count of changes when this process wrote it
 }
 
 func newLedger[T any](o Options, prefix string) *ledger[T] {
-	return &ledger[T]{store: o.Store, now: o.Now, prefix: prefix, entries: map[string]entry[T]{}}
+	entries, _ := simplelru.NewLRU[string, entry[T]](mirrored, nil) // fails only for a size under 1
+	return &ledger[T]{store: o.Store, now: o.Now, prefix: prefix, entries: entries}
+}
+
+// name ends in a line break so that no fact's name is a prefix of another's.
+func (l *ledger[T]) name(key string) string { return l.prefix + key + "\n" }
+
+func (l *ledger[T]) key(record store.Record) string {
+	return strings.TrimSuffix(strings.TrimPrefix(record.Name, l.prefix), "\n")
 }
 
 func (l *ledger[T]) live(e entry[T]) bool { return e.expires.IsZero() || l.now().Before(e.expires) }
 
 func (l *ledger[T]) get(key string) (value T, ok bool) {
-	l.mu.RLock()
-	defer l.mu.RUnlock()
-	if e, ok := l.entries[key]; ok && l.live(e) {
-		return e.value, true
-	}
-	return value, false
+	e, ok := l.entry(key)
+	return e.value, ok
 }
 
-// all yields a copy, so the caller may use the ledger meanwhile.
-func (l *ledger[T]) all() iter.Seq2[string, T] {
-	l.mu.RLock()
-	defer l.mu.RUnlock()
-	values := make(map[string]T, len(l.entries))
-	for key, e := range l.entries {
-		if l.live(e) {
-			values[key] = e.value
+func (l *ledger[T]) entry(key string) (entry[T], bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if e, ok := l.entries.Get(key); ok && l.live(e) {
+		return e, true
+	}
+	return entry[T]{}, false
+}
+
+// matching returns the mirrored values that are wanted.
+func (l *ledger[T]) matching(wanted func(key string, value T) bool) (values []T) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, key := range l.entries.Keys() {
+		if e, _ := l.entries.Peek(key); wanted(key, e.value) && l.live(e) {
+			values = append(values, e.value)
 		}
 	}
-	return maps.All(values)
+	return values
+}
+
+// stored returns every value by its key, mirrored or not. With an error come
+// those that the store has in memory.
+func (l *ledger[T]) stored(ctx context.Context) (map[string]T, error) {
+	records, err := l.store.List(ctx, facts(), l.prefix)
+	values := make(map[string]T, len(records))
+	for _, record := range records {
+		var value T
+		if json.Unmarshal(record.Value, &value) == nil {
+			values[l.key(record)] = value
+		}
+	}
+	return values, err
 }
 
 func (l *ledger[T]) put(ctx context.Context, key string, value T) {
@@ -67,12 +99,8 @@ func (l *ledger[T]) put(ctx context.Context, key string, value T) {
 
 // amend changes a value without lengthening its life.
 func (l *ledger[T]) amend(ctx context.Context, key string, change func(T) T) {
-	l.mu.RLock()
-	e := l.entries[key]
-	l.mu.RUnlock()
-	if !l.live(e) {
-		e = entry[T]{}
-	}
+	l.recall(ctx, key)
+	e, _ := l.entry(key)
 	e.value = change(e.value)
 	l.write(ctx, key, e)
 }
@@ -85,65 +113,74 @@ func (l *ledger[T]) write(ctx context.Context, key string, e entry[T]) {
 	l.store.Put(ctx, facts(), store.Record{Name: l.name(key), Value: e.encoded, Expires: e.expires})
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.entries[key] = e
-	l.writes++
+	l.changes++
+	e.change = l.changes
+	l.entries.Add(key, e)
 }
 
 func (l *ledger[T]) remove(ctx context.Context, key string) error {
 	_, err := l.store.Delete(ctx, facts(), l.name(key))
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	delete(l.entries, key)
-	l.writes++
+	l.changes++
+	l.lastRemoval = l.changes
+	l.entries.Remove(key)
 	return err
 }
 
-// name ends in a line break so that no fact's name is a prefix of another's.
-func (l *ledger[T]) name(key string) string { return l.prefix + key + "\n" }
-
 // recall brings one key up to date with the store.
 func (l *ledger[T]) recall(ctx context.Context, key string) {
-	writes := l.written()
+	asked := l.tick()
 	record := l.store.Get(ctx, facts(), l.name(key))[0]
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if ctx.Err() == nil && writes == l.writes {
-		l.mirror(key, record, l.entries[key])
-	}
+	l.mirror(key, record, asked)
 }
 
-// sync brings every key up to date. A broken store leaves them as they were.
-func (l *ledger[T]) sync(ctx context.Context) {
-	writes := l.written()
-	records, err := l.store.List(ctx, facts(), l.prefix)
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if err != nil || writes != l.writes {
+// recallAll is recall for every key with a prefix, or the newest if they do not all
+// fit. A broken store leaves them as they were.
+func (l *ledger[T]) recallAll(ctx context.Context, prefix string) {
+	asked := l.tick()
+	records, err := l.store.List(ctx, facts(), l.prefix+prefix)
+	if err != nil {
 		return
 	}
-	old := l.entries
-	l.entries = make(map[string]entry[T], len(records))
+	slices.SortFunc(records, func(a, b store.Record) int { return a.Created.Compare(b.Created) })
+	records = records[max(0, len(records)-mirrored):]
+	found := make(map[string]bool, len(records))
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	for _, record := range records {
-		key := strings.TrimSuffix(strings.TrimPrefix(record.Name, l.prefix), "\n")
-		l.mirror(key, record, old[key])
+		found[l.key(record)] = true
+		l.mirror(l.key(record), record, asked)
+	}
+	for _, key := range l.entries.Keys() {
+		if strings.HasPrefix(key, prefix) && !found[key] {
+			l.mirror(key, store.Record{}, asked)
+		}
 	}
 }
 
-func (l *ledger[T]) written() int {
-	l.mu.RLock()
-	defer l.mu.RUnlock()
-	return l.writes
+// tick returns the moment to hand to mirror.
+func (l *ledger[T]) tick() uint64 {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.changes
 }
 
-// mirror makes a record the key's entry, decoding it only if it has changed.
-func (l *ledger[T]) mirror(key string, record store.Record, e entry[T]) {
-	if record.Value == nil || !bytes.Equal(e.encoded, record.Value) {
+// mirror makes what the store said when asked the key's entry, decoding it only if it has changed.
+func (l *ledger[T]) mirror(key string, record store.Record, asked uint64) {
+	e, known := l.entries.Peek(key)
+	if e.change > asked || !known && l.lastRemoval > asked {
+		return
+	}
+	if !known || !bytes.Equal(e.encoded, record.Value) {
 		e = entry[T]{encoded: record.Value}
 		if record.Value == nil || json.Unmarshal(record.Value, &e.value) != nil {
-			delete(l.entries, key)
+			l.entries.Remove(key)
 			return
 		}
 	}
 	e.expires = record.Expires
-	l.entries[key] = e
+	l.entries.Add(key, e)
 }

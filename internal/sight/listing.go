@@ -7,7 +7,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/lendeye/lendeye/internal/catalog"
@@ -135,11 +134,8 @@ func (o *Oracle) Models(site fleet.Target) []catalog.Model {
 	for model := range site.Provider.Settings.Models {
 		name(model)
 	}
-	here := site.Site()
-	for id, p := range o.proofs.all() {
-		if strings.HasPrefix(id, here) {
-			name(p.Model)
-		}
+	for _, p := range o.proofsAt(site) {
+		name(p.Model)
 	}
 	return slices.SortedFunc(maps.Values(byName), func(a, b catalog.Model) int { return cmp.Compare(a.ID, b.ID) })
 }

@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"iter"
+	"maps"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/lendeye/lendeye/internal/catalog"
@@ -119,22 +120,24 @@ func (o *Oracle) Recall(ctx context.Context, t fleet.Target) {
 	o.recallListing(ctx, t)
 }
 
-// Sync picks up what other processes have proven or forgotten of all targets.
-func (o *Oracle) Sync(ctx context.Context) {
-	o.synced.Store(o.Now().UnixNano())
-	o.proofs.sync(ctx)
-	o.working.sync(ctx)
+// RecallSite is Recall for every model at the target's site.
+func (o *Oracle) RecallSite(ctx context.Context, site fleet.Target) {
+	o.proofs.recallAll(ctx, site.With("").ID())
+	o.recallListing(ctx, site)
 }
 
-// Refresh is Sync at most once a minute, since its cost grows with the number of keys.
-func (o *Oracle) Refresh(ctx context.Context) {
-	if o.Now().Sub(time.Unix(0, o.synced.Load())) > time.Minute {
-		o.Sync(ctx)
-	}
+// proofsAt returns what the canary has found at the target's site.
+func (o *Oracle) proofsAt(site fleet.Target) []Proof {
+	here := site.With("").ID()
+	return o.proofs.matching(func(id string, _ Proof) bool { return strings.HasPrefix(id, here) })
 }
 
-// Proofs returns what the canary has found, by target id.
-func (o *Oracle) Proofs() iter.Seq2[string, Proof] { return o.proofs.all() }
+// Proofs returns all that the canary has found, in no order. While the store is
+// away, that is only the latest.
+func (o *Oracle) Proofs(ctx context.Context) iter.Seq[Proof] {
+	proofs, _ := o.proofs.stored(ctx) // the store logs its own outages
+	return maps.Values(proofs)
+}
 
 func disproofName(id string) string { return "disproof/" + id + "\n" }
 
@@ -150,26 +153,26 @@ func (o *Oracle) Disproved(ctx context.Context, id string) (at time.Time) {
 // Forget drops what was proven and learned of the targets that match, under
 // any key, and returns them.
 func (o *Oracle) Forget(ctx context.Context, match func(Subject) bool) ([]Subject, error) {
-	o.Sync(ctx)
-	o.lessons.sync(ctx)
+	proofs, proofsErr := o.proofs.stored(ctx)
+	lessons, lessonsErr := o.lessons.stored(ctx)
 	subjects := map[string]Subject{}
-	for id, p := range o.proofs.all() {
+	for id, p := range proofs {
 		subjects[id] = p.Subject
 	}
-	for id, l := range o.lessons.all() {
+	for id, l := range lessons {
 		subjects[id] = l.Subject
 	}
 	var forgotten []Subject
-	var errs error
+	failure := cmp.Or(proofsErr, lessonsErr)
 	for id, s := range subjects {
 		if match(s) {
-			errs = errors.Join(errs, o.proofs.remove(ctx, id), o.lessons.remove(ctx, id))
+			failure = cmp.Or(failure, o.proofs.remove(ctx, id), o.lessons.remove(ctx, id))
 			o.canaryRests.Clear(id)
 			forgotten = append(forgotten, s)
 		}
 	}
 	slices.SortFunc(forgotten, Subject.Compare)
-	return forgotten, errs
+	return forgotten, failure
 }
 
 // Compare orders subjects by provider, model and wire.

@@ -5,7 +5,6 @@ package sight
 import (
 	"context"
 	"log/slog"
-	"sync/atomic"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -43,7 +42,6 @@ type Oracle struct {
 	proofs  *ledger[Proof]
 	lessons *ledger[Lessons]
 	working *ledger[workingEye]
-	synced  atomic.Int64 // when, in Unix nanoseconds
 
 	listings     *lru.Cache[string, listing] // by site
 	listingRests *rest.Table[string]
@@ -61,7 +59,8 @@ func New(ctx context.Context, options Options) *Oracle {
 	o.proofs = newLedger[Proof](options, "sight/")
 	o.lessons = newLedger[Lessons](options, "lessons/")
 	o.working = newLedger[workingEye](options, "eye/")
-	o.Sync(ctx)
+	o.proofs.recallAll(ctx, "")
+	o.working.recall(ctx, workingKey)
 	return o
 }
 
