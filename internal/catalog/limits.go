@@ -52,6 +52,7 @@ const (
 var (
 	plainFormats  = []picture.Format{picture.PNG, picture.JPEG}
 	photoFormats  = []picture.Format{picture.PNG, picture.JPEG, picture.WebP}
+	googleFormats = []picture.Format{picture.PNG, picture.JPEG, picture.WebP, picture.HEIC}
 	olderFormats  = []picture.Format{picture.PNG, picture.JPEG, picture.GIF, picture.BMP}
 	commonFormats = []picture.Format{picture.PNG, picture.JPEG, picture.GIF, picture.WebP}
 )
@@ -66,8 +67,8 @@ var published = []struct {
 	{"azure", Limits{Picture: picture.Limits{StillOnly: true, MaxBytes: 20 * mib}, MaxPictures: 50, MaxPDFBytes: 50 * mb}},
 	{"anthropic", Limits{Picture: picture.Limits{MaxBytes: 10 * base64MiB, MaxSide: 8000}, MaxPictures: 600, MaxRequestBytes: 32 * mb, ManyAfter: 20, ManySide: 2000, MaxPDFPages: 600}},
 	{"bedrock", Limits{Picture: picture.Limits{MaxBytes: 5 * base64MiB, MaxSide: 8000}, MaxRequestBytes: 20 * mb, NoURLs: true}},
-	{"gemini", Limits{Picture: picture.Limits{Formats: []picture.Format{picture.PNG, picture.JPEG, picture.WebP, picture.HEIC}}, MaxPictures: 3600, MaxRequestBytes: 100 * mb, MaxPDFPages: 1000, MaxPDFBytes: 50 * mb}},
-	{"vertex", Limits{Picture: picture.Limits{Formats: photoFormats, MaxBytes: 7 * mb}, MaxPictures: 3000, MaxPDFPages: 1000, MaxPDFBytes: 50 * mb}},
+	{"gemini", Limits{Picture: picture.Limits{Formats: googleFormats}, MaxPictures: 3600, MaxRequestBytes: 100 * mb, MaxPDFPages: 1000, MaxPDFBytes: 50 * mb}},
+	{"vertex", Limits{Picture: picture.Limits{Formats: googleFormats, MaxBytes: 7 * mb}, MaxPictures: 3000, MaxPDFPages: 1000, MaxPDFBytes: 50 * mb}},
 	{"deepseek", Limits{Picture: picture.Limits{MaxBytes: 32 * mib, MaxSide: 8192}, MaxPictures: 600, MaxRequestBytes: 48 * mib, ManyAfter: 14, ManySide: 4096}},
 	{"zai zhipu", Limits{Picture: picture.Limits{Formats: plainFormats, MaxBytes: 5 * mb, MaxSide: 6000}, MaxPictures: 150}},
 	{"moonshot", Limits{MaxRequestBytes: 100 * mb, NoURLs: true}},

@@ -60,6 +60,9 @@ func TestLimitsFollowTheProviderAndTheModel(t *testing.T) {
 	same(t, catalog.LimitsOf("openrouter", catalog.Model{ID: "acme/seer"}), common)
 	same(t, catalog.LimitsOf("openrouter", claude), catalog.LimitsOf("anthropic", claude))
 	same(t, catalog.LimitsOf("bedrock", claude).Picture.MaxBytes, 3_932_160)
+	for id, want := range map[string]bool{"gemini-2.5-pro": true, claude.ID: false} {
+		same(t, slices.Contains(catalog.LimitsOf("vertex", catalog.Model{ID: id}).Picture.Formats, picture.HEIC), want)
+	}
 	for window, want := range map[int]int{0: 100, 200_000: 100, 1_000_000: 600} {
 		same(t, catalog.LimitsOf("anthropic", catalog.Model{Window: window}).MaxPictures, want)
 	}
