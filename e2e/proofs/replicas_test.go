@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -134,4 +135,43 @@ func TestSIGTERMLetsAnswersFinish(t *testing.T) {
 		}
 	}
 	check(t, p.Wait())
+}
+
+func TestARollingRestartBehindABalancerFailsNoRequest(t *testing.T) {
+	store, upstream, eyes := rig.StartValkey(t), newSink(t, 50*time.Millisecond), newSink(t, 0)
+	var chosen atomic.Pointer[rig.Proxy]
+	chosen.Store(replica(t, store, upstream.url, eyes.url))
+	ready := func(p *rig.Proxy) bool {
+		req := request(p.URL+"/readyz", nil)
+		req.Method = http.MethodGet
+		return do(req).status == http.StatusOK
+	}
+
+	var done atomic.Bool
+	var clients sync.WaitGroup
+	defer clients.Wait()
+	defer done.Store(true)
+	for n := range 16 {
+		clients.Go(func() {
+			for !done.Load() {
+				if a := show(chosen.Load(), n); !a.is(described) {
+					t.Error(a)
+					return
+				}
+			}
+		})
+	}
+	for range 3 {
+		old, next := chosen.Load(), replica(t, store, upstream.url, eyes.url)
+		within(t, time.Minute, "both are ready", func() bool { return ready(old) && ready(next) })
+		old.Signal(syscall.SIGTERM)
+		within(t, time.Minute, "the old one is unready", func() bool { return !ready(old) })
+		time.Sleep(3 * time.Second) // a balancer waits for a few failed checks
+		chosen.Store(next)
+		check(t, old.Wait())
+	}
+	t.Logf("%d turns", upstream.calls.Load())
+	if calls := eyes.calls.Load(); calls != 16 {
+		t.Errorf("%d side calls for 16 pictures", calls)
+	}
 }

@@ -110,3 +110,24 @@ func TestServeLetsAStreamEndBeforeItStops(t *testing.T) {
 	}
 	wantIn(t, log.String(), "lendeye has stopped")
 }
+
+func TestServeTurnsUnreadyAndServesOnWhileABalancerTakesNote(t *testing.T) {
+	_, settings := serveProvider(t)
+	newHome(t, settings)
+	url, log, stop := serve(t)
+	if status, _ := serveCall(t, http.MethodGet, url+"/readyz", "", nil); status != http.StatusOK {
+		t.Fatalf("/readyz is %d at the start", status)
+	}
+	stopped := make(chan int, 1)
+	go func() { stopped <- stop() }()
+	log.await(t, "is stopping")
+	for path, want := range map[string]int{"/readyz": http.StatusServiceUnavailable, "/healthz": http.StatusOK} {
+		if status, _ := serveCall(t, http.MethodGet, url+path, "", nil); status != want {
+			t.Errorf("%s is %d, want %d", path, status, want)
+		}
+	}
+	serveTurn(t, url, "", fake.Text("hello"))
+	if status := <-stopped; status != 0 {
+		t.Errorf("the exit status is %d", status)
+	}
+}

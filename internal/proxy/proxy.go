@@ -31,10 +31,10 @@ type Options struct {
 
 // A Proxy is an http.Handler.
 type Proxy struct {
-	own      func(*http.Request) http.Handler
-	forward  http.Handler
-	tokens   atomic.Pointer[[]token]
-	draining atomic.Bool
+	own       func(*http.Request) http.Handler
+	forward   http.Handler
+	tokens    atomic.Pointer[[]token]
+	readiness readiness
 }
 
 // New returns a proxy that admits only callers on this machine, until it is
@@ -56,11 +56,7 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		writeText(w, http.StatusOK, "ok")
 		return
 	case "/readyz":
-		if p.draining.Load() {
-			writeText(w, http.StatusServiceUnavailable, "draining")
-		} else {
-			writeText(w, http.StatusOK, "ready")
-		}
+		p.readiness.ServeHTTP(w, r)
 		return
 	}
 	owner, ok := admit(r, tokens)

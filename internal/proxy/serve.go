@@ -10,17 +10,38 @@ import (
 	"time"
 )
 
-// drainTimeout is how long answers under way may take to end at shutdown.
-const drainTimeout = 2 * time.Minute
+const (
+	// notice is how long a balancer gets to see that the proxy is stopping.
+	notice = 5 * time.Second
+	// drainTimeout is how long answers under way may then take to end.
+	drainTimeout = 2 * time.Minute
+)
 
-// Serve answers on a listener until ctx ends. It then turns unready, takes no new
-// connection, and lets the answers under way finish.
+// readiness answers /readyz. Being asked is the sign that a balancer is in front.
+type readiness struct{ watched, stopping atomic.Bool }
+
+func (s *readiness) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
+	s.watched.Store(true)
+	if s.stopping.Load() {
+		writeText(w, http.StatusServiceUnavailable, "draining")
+	} else {
+		writeText(w, http.StatusOK, "ready")
+	}
+}
+
+// Serve answers on a listener until ctx ends. It then turns unready, goes on until
+// a balancer has had its notice, closes the listener, and lets the answers under
+// way finish.
 func (p *Proxy) Serve(ctx context.Context, l net.Listener, log *slog.Logger) error {
 	var requests atomic.Int64
 	server := &http.Server{
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if r.Method == http.MethodPost {
 				defer requests.Add(1)
+			}
+			if p.readiness.stopping.Load() {
+				// Closing an idle connection later could cross with its next request.
+				w.Header().Set("Connection", "close")
 			}
 			p.ServeHTTP(w, r)
 		}),
@@ -33,7 +54,10 @@ func (p *Proxy) Serve(ctx context.Context, l net.Listener, log *slog.Logger) err
 	drained := make(chan error, 1)
 	go func() {
 		tendMemory(ctx, &requests)
-		p.draining.Store(true)
+		if p.readiness.stopping.Store(true); p.readiness.watched.Load() {
+			log.Info("lendeye is stopping, and serves on while its balancer takes note", "for", notice.String())
+			time.Sleep(notice)
+		}
 		patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
 		defer cancel()
 		if server.Shutdown(patience) != nil {
