@@ -1,7 +1,15 @@
 package store_test
 
 import (
+	"crypto/x509"
+	"encoding/pem"
 	"fmt"
+	"net"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -111,6 +119,36 @@ func TestAPasswordIsUsedAndNeverShown(t *testing.T) {
 	if status.Err == nil || strings.Contains(fmt.Sprint(status), "secret") || log.count("secret") > 0 {
 		t.Errorf("status with a wrong password: %v", status)
 	}
+}
+
+func TestTLSNeedsACertificateThatTheSystemTrusts(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("SSL_CERT_FILE does not count everywhere")
+	}
+	t.Parallel()
+	donor := httptest.NewTLSServer(nil) // lends its certificate and its port
+	donor.Close()
+	key, err := x509.MarshalPKCS8PrivateKey(donor.TLS.Certificates[0].PrivateKey)
+	check(t, err)
+	file := filepath.Join(t.TempDir(), "server.pem")
+	check(t, os.WriteFile(file, append(
+		pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: donor.Certificate().Raw}),
+		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...), 0o600))
+	_, port, _ := net.SplitHostPort(donor.Listener.Addr().String())
+	server := startServer(t, "--tls-port", port, "--tls-cert-file", file, "--tls-key-file", file, "--tls-auth-clients", "no")
+
+	for _, scheme := range []string{"valkeys", "rediss"} {
+		address := scheme + "://127.0.0.1:" + port
+		if err := open(t, store.Options{URL: address}).Status(t.Context()).Err; !strings.Contains(fmt.Sprint(err), "certificate") {
+			t.Errorf("%s with an unknown certificate: %v", scheme, err)
+		}
+		trusting := exec.CommandContext(t.Context(), os.Args[0], "child", "compete", "over TLS", address, "")
+		trusting.Env = append(os.Environ(), "SSL_CERT_FILE="+file)
+		if out, err := trusting.CombinedOutput(); err != nil {
+			t.Errorf("%s: %v: %s", scheme, err, out)
+		}
+	}
+	want(t, "stored", values(t, open(t, store.Options{URL: server.url()}), readings, "0"), "over TLS")
 }
 
 func TestKeysOfTheFirstFormatAreRead(t *testing.T) {
