@@ -2,6 +2,7 @@ package lendeye_test
 
 import (
 	"bytes"
+	"fmt"
 	"image"
 	"image/gif"
 	"io"
@@ -9,8 +10,10 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"golang.org/x/image/bmp"
 
@@ -305,4 +308,61 @@ func TestARemotePicture(t *testing.T) {
 		body := `{"model":"m","input":[{"role":"user","content":[{"type":"input_image","file_id":"file-1"}]}]}`
 		r.post(t.Context(), upstream+"/v1/responses", lendeye.Responses, []byte(body), nil).ok(t, oneNoted)
 	})
+}
+
+func TestATurnEndsWellWhicheverPicturesAreRefusedInWhateverWords(t *testing.T) {
+	t.Parallel()
+	const odd = 77 // the width of a picture that is refused in any form
+	for name, words := range map[string]string{
+		"corrupt": "Could not process image", "format": "Unsupported image format", "size": "Image is too large",
+		"count": "Too many images in the request", "request": "Request body is too large", "unknown": "Request rejected (E77)",
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, fake.Model{}, vision(true))
+			r.upstream.Script = func(c fake.Call) *fake.Reply {
+				if slices.ContainsFunc(c.Pictures, func(p fake.Picture) bool { return p.Width == odd*p.Height/64 }) {
+					return new(refusing(400, words))
+				}
+				return nil
+			}
+			for refused := 1; refused < 1<<4; refused++ {
+				var turns []fake.Option
+				for i := range 4 {
+					width := []int{128, odd}[refused>>i&1]
+					turns = append(turns, showing(fake.PNG(width, 64, uint32(refused<<4+i))), fake.Assistant(fake.Text("ok")))
+				}
+				turns = append(turns, fake.User(fake.Text("Go on.")))
+				for turn := range 2 {
+					if x := r.sendTo(upstream, lendeye.Chat, fmt.Sprint("m", refused), turns...); x.status != http.StatusOK {
+						t.Errorf("pictures %04b, turn %d: status %d after %q", refused, turn, x.status, x.report.Repairs)
+					}
+				}
+			}
+		})
+	}
+}
+
+func TestAReadingThatArrivesMeanwhileIsNoRepair(t *testing.T) {
+	r := newRig(t, fake.Model{MaxSide: 48}, deadline(300*time.Millisecond), func(c *lendeye.Config) { c.Canary = new(false) })
+	refused := make(chan struct{})
+	r.eye.Script = func(fake.Call) *fake.Reply {
+		<-refused
+		return nil
+	}
+	read := sync.OnceFunc(func() {
+		close(refused)
+		eventually(t, "the late reading is stored", func() bool {
+			stored, _ := r.engine.Admin().Stored(t.Context(), "")
+			return len(stored) == 1 && stored[0].By != ""
+		})
+	})
+	r.upstream.Script = func(c fake.Call) *fake.Reply {
+		if c.Purpose == fake.Turn {
+			read()
+		}
+		return nil
+	}
+	if x := r.send(lendeye.Messages, showing(fake.PNG(72, 72, 1))).ok(t, oneInlined); x.report.Attempts != 2 {
+		t.Errorf("%d calls, for the repairs %q", x.report.Attempts, x.report.Repairs)
+	}
 }

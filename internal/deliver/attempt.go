@@ -50,7 +50,7 @@ func (d *delivery) attempt(ctx context.Context, t fleet.Target, more, rotated bo
 	}
 
 	res, resent := first, rotated
-	sure := ship.stance // with only the repairs that made a difference
+	sure := ship // with only the repairs that made a difference
 	for len(d.repairs) < mostRepairs && repairable(res, more) {
 		var name string
 		if !resent && res.rotates() && len(ship.parcel.cargo.files) > 0 {
@@ -61,7 +61,7 @@ func (d *delivery) attempt(ctx context.Context, t fleet.Target, more, rotated bo
 		d.repairs = append(d.repairs, name)
 		before := res
 		if res = d.send(ctx, t, ship, more); gist(res.refusal) != gist(before.refusal) {
-			sure = ship.stance
+			sure = ship
 		}
 		if before != first {
 			before.discard()
@@ -172,9 +172,9 @@ func (d *delivery) build(ctx context.Context, t fleet.Target, s stance) shipment
 // mend returns the shipment under the first repair that changes it, and the
 // repair's name, which is empty if there is none. Repairs add up, but giving up on
 // attachments starts again from sure: what was tried for their sake is not needed.
-func (d *delivery) mend(ctx context.Context, t fleet.Target, ship shipment, sure stance, r refusal.Refusal) (shipment, string) {
+func (d *delivery) mend(ctx context.Context, t fleet.Target, ship, sure shipment, r refusal.Refusal) (shipment, string) {
 	c := complaint{
-		Refusal: r, cargo: ship.parcel.cargo, official: t.Endpoint.Official,
+		Refusal: r, cargo: ship.parcel.cargo, aside: sure.parcel.cargo.without(ship.parcel.cargo), official: t.Endpoint.Official,
 		thinking: d.thinking(), left: mostRepairs - len(d.repairs),
 	}
 	if mayMeanBlind(r, c.cargo) {
@@ -190,9 +190,14 @@ func (d *delivery) mend(ctx context.Context, t fleet.Target, ship shipment, sure
 	for _, candidate := range c.repairs() {
 		from := ship.stance
 		if candidate.givesUp() {
-			from = sure
+			from = sure.stance
 		}
-		if next := d.build(ctx, t, from.with(candidate)); d.digest(next) != before {
+		next := d.build(ctx, t, from.with(candidate))
+		// Giving up on some attachments can let others in, and no repair is left for those.
+		if c.left == 1 && candidate.givesUp() && len(next.parcel.cargo.files) > 0 {
+			next = d.build(ctx, t, next.stance.with(repair{describeAll: true}))
+		}
+		if d.digest(next) != before {
 			return next, candidate.name
 		}
 	}

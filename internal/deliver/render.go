@@ -219,13 +219,24 @@ func (r *rendering) read(ctx context.Context) {
 	}
 	hands.wait()
 
+	type role struct {
+		digest string
+		form   form
+	}
+	before := make(map[role]eyes.Reading, len(r.consulted))
+	for _, p := range r.consulted {
+		before[role{p.item.Digest, p.form}] = p.reading
+	}
 	var items []eyes.Item
 	var pieces []*piece
 	for _, p := range r.each {
+		reading, kept := before[role{p.item.Digest, p.form}]
 		switch kind := p.item.Type.Kind; {
 		case !wants(p):
 		case p.item.Trouble != "" || kind != document.Picture && kind != document.Audio:
 			p.reading.Missing = cmp.Or(p.item.Trouble, eyes.Corrupt)
+		case kept:
+			p.reading = reading
 		default:
 			items, pieces = append(items, p.item), append(pieces, p)
 		}
@@ -233,6 +244,7 @@ func (r *rendering) read(ctx context.Context) {
 	for i, reading := range r.Reader.Read(ctx, r.job, items...) {
 		pieces[i].reading = reading
 	}
+	r.consulted = slices.Concat(r.consulted, pieces)
 }
 
 func (r *rendering) telling(s *slot, item eyes.Item) eyes.Telling {

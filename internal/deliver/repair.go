@@ -32,6 +32,8 @@ func (r repair) givesUp() bool { return r.describeAll || len(r.lesson.Refused) >
 type complaint struct {
 	refusal.Refusal
 	cargo
+	// aside holds the files that earlier repairs took out, to no effect.
+	aside []shipped
 	// provenSighted means that the canary contradicts any talk of blindness.
 	provenSighted bool
 	// official means that the endpoint is a well-known provider's own.
@@ -83,7 +85,7 @@ func (c complaint) repairs() []repair {
 
 	// A recognised refusal is about these very attachments, so the last resort is
 	// remembered for them. Any other teaches nothing, and is worth no side call.
-	last := repair{name: "describe", lesson: sight.Lessons{Refused: ids(c.files)}}
+	last := repair{name: "describe", lesson: sight.Lessons{Refused: ids(slices.Concat(c.aside, c.files))}}
 	if c.Class == refusal.Unknown || speaksOfBlindness(c.Class) {
 		last = repair{name: "describe", describeAll: true, thrifty: c.Class == refusal.Unknown}
 	}
@@ -106,7 +108,7 @@ func (c complaint) repairs() []repair {
 		return append(c.aimed(), move, safe, suspects, last)
 	case refusal.Unknown:
 		if c.provenSighted && len(pictures) > 0 { // so it may be a limit that is stricter than most
-			oldest := pictures[:len(pictures)-max(1, fewer(len(pictures)))]
+			oldest := slices.Concat(c.aside, pictures[:len(pictures)-max(1, fewer(len(pictures)))])
 			return []repair{
 				move, safe,
 				{name: "shrink", lesson: c.within(strictLimits())},
@@ -241,6 +243,15 @@ func below(refused int, usual ...int) int {
 
 func (c cargo) of(kinds ...document.Kind) []shipped {
 	return slices.DeleteFunc(slices.Clone(c.files), func(f shipped) bool { return !slices.Contains(kinds, f.kind) })
+}
+
+// without returns the files that another cargo lacks.
+func (c cargo) without(other cargo) []shipped {
+	held := map[string]bool{}
+	for _, f := range other.files {
+		held[f.id] = true
+	}
+	return slices.DeleteFunc(slices.Clone(c.files), func(f shipped) bool { return held[f.id] })
 }
 
 func (c cargo) hasURLs() bool {

@@ -27,6 +27,9 @@ type stance struct {
 	// describeAll sends no attachment at all, and brief cuts older readings to
 	// a line. Neither is remembered.
 	describeAll, brief bool
+	// consulted holds the pieces whose readings were looked up. Repairs keep to
+	// those, or a reading that arrived meanwhile would pass for a repair's effect.
+	consulted []*piece
 }
 
 // with returns the stance after a repair.
