@@ -3,11 +3,13 @@ package lendeye_test
 import (
 	"bytes"
 	"fmt"
+	"image"
 	"math/rand/v2"
 	"strings"
 	"testing"
 
 	"github.com/lendeye/lendeye"
+	"github.com/lendeye/lendeye/internal/document/doctest"
 	"github.com/lendeye/lendeye/internal/fake"
 )
 
@@ -93,5 +95,78 @@ func (s *saga) wantDelivered(t *testing.T, call fake.Call, sees bool) {
 		if !bytes.Equal(p.Data, s.pictures[i]) {
 			t.Errorf("picture %d changed or moved", i)
 		}
+	}
+}
+
+// fussy returns a model with a few faults that nothing announces.
+func fussy(w lendeye.Wire, random *rand.Rand) (m fake.Model) {
+	faults := []func(){
+		func() { m.Blind = true },
+		func() { m.StringContent = w == lendeye.Chat },
+		func() { m.NoToolPictures = true },
+		func() { m.NoPDF = true },
+		func() { m.Formats = []string{"jpeg"} },
+		func() { m.Formats = []string{"webp"} },
+		func() { m.MaxSide = 16 + random.IntN(400) },
+		func() { m.MinSide = 16 + random.IntN(400) },
+		func() { m.MaxBase64 = 50 + random.IntN(1000) },
+		func() { m.MaxPictures = 1 + random.IntN(3) },
+		func() { m.MaxPerMessage = 1 },
+		func() { m.ManyAfter, m.ManySide = 2, 16+random.IntN(80) },
+	}
+	for range 1 + random.IntN(4) {
+		faults[random.IntN(len(faults))]()
+	}
+	words := []string{"Request rejected (E77)"}
+	if !m.StringContent { // which refuses text too, and so would not blame a picture
+		words = append(words, "Could not process image", "Image is too large")
+	}
+	if random.IntN(2) == 0 {
+		m.Refusal = new(refusing([]int{400, 422, 500}[random.IntN(3)], words[random.IntN(len(words))]))
+	}
+	return m
+}
+
+func TestNoMixOfHiddenLimitsEndsAConversation(t *testing.T) {
+	onEveryWire(t, func(t *testing.T, w lendeye.Wire) {
+		t.Parallel()
+		for name, setting := range map[string]func(*lendeye.Config){
+			"unknown":     func(*lendeye.Config) {},
+			"said to see": mainProvider(lendeye.Provider{Abilities: lendeye.Abilities{Vision: new(true), PDF: new(true)}}),
+			"no canary":   func(c *lendeye.Config) { c.Canary = new(false) },
+		} {
+			t.Run(name, func(t *testing.T) {
+				r := newRig(t, fake.Model{}, setting)
+				sagas := map[string]*saga{}
+				for seed := range uint64(8) {
+					s, model := &saga{random: rand.New(rand.NewPCG(seed, uint64(len(w)+len(name))))}, fmt.Sprint("seed-", seed)
+					r.upstream.Models[model], sagas[model] = fussy(w, s.random), s
+				}
+				for model, s := range sagas {
+					s.wantEveryTurnTaken(r, w, model)
+				}
+			})
+		}
+	})
+}
+
+func (s *saga) wantEveryTurnTaken(r *rig, w lendeye.Wire, model string) {
+	documents := 0
+	for range 4 {
+		if w != lendeye.Ollama && s.random.IntN(4) == 0 {
+			scan := doctest.ScannedPDF(image.NewGray(image.Rect(0, 0, 60, 80)))
+			s.turns = append(s.turns, fake.User(fake.File("scan.pdf", "application/pdf", scan)))
+			documents++
+		}
+		// Some turns go elsewhere, so that old pictures are new here.
+		for n := 1 + s.random.IntN(3); n > 0 || len(s.pictures) == 0; n-- {
+			s.grow()
+		}
+		x := r.sendTo(upstream, w, model, s.turns...)
+		if x.status != 200 || len(x.report.Attachments) != len(s.pictures)+s.broken+documents {
+			r.t.Errorf("%s, %+v: %d after %q, %s: %s", model, r.upstream.Models[model], x.status, x.report.Repairs, x.report.Summary(), x.body)
+			return
+		}
+		wantIn(r.t, lastTurn(r.t, r.upstream).Text, s.words...)
 	}
 }

@@ -53,7 +53,7 @@ func (d *delivery) attempt(ctx context.Context, t fleet.Target, more, rotated bo
 	sure := ship // with only the repairs that made a difference
 	for len(d.repairs) < mostRepairs && repairable(res, more) {
 		var name string
-		if !resent && res.rotates() && len(ship.parcel.cargo.files) > 0 {
+		if !resent && res.rotates() && ship.parcel.cargo.mayHaveCaused(res.refusal) {
 			name, resent = "resend", true
 		} else if ship, name = d.mend(ctx, t, ship, sure, res.refusal); name == "" {
 			break

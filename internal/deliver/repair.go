@@ -56,6 +56,12 @@ func mendable(r refusal.Refusal) bool {
 	return r.Class.Attachment() || r.Class == refusal.Signature || r.Class == refusal.ContextLength
 }
 
+// mayHaveCaused reports whether the cargo could be behind a mendable refusal. Text
+// alone can make a chat template fail with 500, but not a gateway with more.
+func (c cargo) mayHaveCaused(r refusal.Refusal) bool {
+	return len(c.files) > 0 || c.told && r.Status <= http.StatusInternalServerError
+}
+
 // mayMeanBlind reports whether a refusal is worth putting to the canary.
 func mayMeanBlind(r refusal.Refusal, c cargo) bool {
 	return len(c.of(document.Picture)) > 0 && (r.Class == refusal.Unknown || speaksOfBlindness(r.Class))
@@ -77,10 +83,10 @@ func (c complaint) repairs() []repair {
 		return []repair{{name: "shorten documents", lesson: sight.Lessons{Window: c.stated(refusal.Tokens)}}, {name: "shorten readings", brief: true}}
 	case c.Class == refusal.ContextLength:
 		return nil
-	case len(c.files) == 0 && c.told && c.Status < http.StatusInternalServerError:
-		return []repair{flatten}
-	case len(c.files) == 0:
+	case !c.mayHaveCaused(c.Refusal):
 		return nil
+	case len(c.files) == 0:
+		return []repair{flatten}
 	}
 
 	// A recognised refusal is about these very attachments, so the last resort is
