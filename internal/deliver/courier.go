@@ -11,7 +11,6 @@ import (
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
-	"github.com/maypok86/otter/v2"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/lendeye/lendeye/internal/eyes"
@@ -27,6 +26,9 @@ const bodyBudget = 256 << 20
 // noveltyBudget bounds the attachments that are being seen for the first time, as
 // decoding, storing and reading one makes several copies of it.
 const noveltyBudget = 32 << 20
+
+// remembered is how many attachments are recognised without being decoded again.
+const remembered = 8192
 
 // Options are what a Courier works with. All are required.
 type Options struct {
@@ -45,7 +47,8 @@ type Courier struct {
 	novelties  *semaphore.Weighted
 	seed       uint64
 	identities *lru.Cache[fingerprint, eyes.Identity]
-	renditions *otter.Cache[string, rendition]
+	pictures   renditions
+	proofs     renditions
 	// futile holds the errors, by target, that no repair mended.
 	futile *rest.Table[string]
 	// wary holds the targets that refuse attachments inside a stream.
@@ -55,23 +58,25 @@ type Courier struct {
 // New returns a courier, which must be closed.
 func New(o Options) *Courier {
 	c := &Courier{
-		Options:    o,
-		bodies:     payload.NewBudget(bodyBudget),
-		novelties:  semaphore.NewWeighted(noveltyBudget),
-		seed:       rand.Uint64(),
-		renditions: newRenditions(),
-		wary:       rest.New[string](sight.LongestRest, sight.LongestRest, o.Now),
-		futile:     rest.New[string](sight.FirstRest, sight.LongestRest, o.Now),
+		Options:   o,
+		bodies:    payload.NewBudget(bodyBudget),
+		novelties: semaphore.NewWeighted(noveltyBudget),
+		seed:      rand.Uint64(),
+		pictures:  newPictures(),
+		proofs:    newProofs(),
+		wary:      rest.New[string](sight.LongestRest, sight.LongestRest, o.Now),
+		futile:    rest.New[string](sight.FirstRest, sight.LongestRest, o.Now),
 	}
-	c.identities, _ = lru.New[fingerprint, eyes.Identity](8192)
+	c.identities, _ = lru.New[fingerprint, eyes.Identity](remembered)
 	return c
 }
 
 // Forget drops the attachments that the courier holds in memory.
 func (c *Courier) Forget() {
 	c.identities.Purge()
-	c.renditions.InvalidateAll()
+	c.pictures.InvalidateAll()
+	c.proofs.InvalidateAll()
 }
 
 // Close stops the courier's housekeeping.
-func (c *Courier) Close() { c.renditions.StopAllGoroutines() }
+func (c *Courier) Close() { c.pictures.StopAllGoroutines() }

@@ -22,24 +22,28 @@ type rendition struct {
 	trouble eyes.Reason
 }
 
-// newRenditions returns the cache that spares a replayed history its decoding.
-func newRenditions() *otter.Cache[string, rendition] {
-	return otter.Must(&otter.Options[string, rendition]{
-		MaximumWeight: 96 << 20,
-		Weigher:       func(key string, r rendition) uint32 { return uint32(len(key) + len(r.base64) + 256) },
-		// Pictures stay while their conversation is active. A proof takes next to no room.
-		ExpiryCalculator: otter.ExpiryAccessingFunc(func(e otter.Entry[string, rendition]) time.Duration {
-			if len(e.Value.base64) > 0 {
-				return 3 * time.Minute
-			}
-			return 30 * time.Minute
-		}),
-	})
+// renditions is a cache that spares a replayed history its decoding.
+type renditions struct {
+	*otter.Cache[string, rendition]
+}
+
+// newPictures keeps pictures while their conversation is active.
+func newPictures() renditions {
+	return renditions{otter.Must(&otter.Options[string, rendition]{
+		MaximumWeight:    96 << 20,
+		Weigher:          func(key string, r rendition) uint32 { return uint32(len(key) + len(r.base64) + 256) },
+		ExpiryCalculator: otter.ExpiryAccessing[string, rendition](3 * time.Minute),
+	})}
+}
+
+// newProofs keeps only whether pictures decode, which takes next to no room.
+func newProofs() renditions {
+	return renditions{otter.Must(&otter.Options[string, rendition]{MaximumSize: remembered})}
 }
 
 // develop returns the rendition that process makes of an item, once for each
 // recipe.
-func (c *Courier) develop(ctx context.Context, item eyes.Item, recipe string, process func(context.Context, []byte) (picture.Picture, error)) rendition {
+func (cache renditions) develop(ctx context.Context, item eyes.Item, recipe string, process func(context.Context, []byte) (picture.Picture, error)) rendition {
 	load := otter.LoaderFunc[string, rendition](func(ctx context.Context, _ string) (rendition, error) {
 		data, err := item.Load(ctx)
 		if err != nil {
@@ -52,7 +56,7 @@ func (c *Courier) develop(ctx context.Context, item eyes.Item, recipe string, pr
 		return rendition{Info: p.Info, base64: eyes.Base64(p.Data), scale: p.Scale}, nil
 	})
 	for {
-		r, err := c.renditions.Get(ctx, item.Digest+recipe, load)
+		r, err := cache.Get(ctx, item.Digest+recipe, load)
 		if err == nil {
 			return r
 		}
@@ -65,7 +69,7 @@ func (c *Courier) develop(ctx context.Context, item eyes.Item, recipe string, pr
 
 // prove decodes a picture once, and says why it cannot be sent.
 func (c *Courier) prove(ctx context.Context, item eyes.Item) eyes.Reason {
-	return c.develop(ctx, item, "proof", func(ctx context.Context, data []byte) (picture.Picture, error) {
+	return c.proofs.develop(ctx, item, "", func(ctx context.Context, data []byte) (picture.Picture, error) {
 		// What Go cannot decode, the provider still may.
 		if err := c.Darkroom.Verify(ctx, data); !errors.Is(err, picture.ErrUnsupported) {
 			return picture.Picture{}, err
@@ -76,14 +80,14 @@ func (c *Courier) prove(ctx context.Context, item eyes.Item) eyes.Reason {
 
 // encode returns a picture's own bytes as regular base64.
 func (c *Courier) encode(ctx context.Context, item eyes.Item) rendition {
-	return c.develop(ctx, item, "as is", func(_ context.Context, data []byte) (picture.Picture, error) {
+	return c.pictures.develop(ctx, item, "as is", func(_ context.Context, data []byte) (picture.Picture, error) {
 		return picture.Picture{Info: item.Picture, Data: data, Scale: 1}, nil
 	})
 }
 
 // prepare returns a picture in the form in which lendeye attaches it.
 func (c *Courier) prepare(ctx context.Context, item eyes.Item) rendition {
-	return c.develop(ctx, item, "prepared", c.Darkroom.Prepare)
+	return c.pictures.develop(ctx, item, "prepared", c.Darkroom.Prepare)
 }
 
 // Prepared returns the size at which a picture would be attached, or why it
@@ -99,7 +103,7 @@ func (c *Courier) fit(ctx context.Context, item eyes.Item, limits picture.Limits
 	if prepared != nil {
 		limits = limits.Tighten(picture.Limits{MaxSide: max(prepared.Width, prepared.Height, limits.MinSide)})
 	}
-	return c.develop(ctx, item, fmt.Sprint(limits), func(ctx context.Context, data []byte) (picture.Picture, error) {
+	return c.pictures.develop(ctx, item, fmt.Sprint(limits), func(ctx context.Context, data []byte) (picture.Picture, error) {
 		return c.Darkroom.Fit(ctx, data, limits)
 	})
 }
