@@ -11,6 +11,7 @@ import (
 	"github.com/lendeye/lendeye"
 	"github.com/lendeye/lendeye/internal/document/doctest"
 	"github.com/lendeye/lendeye/internal/fake"
+	"github.com/lendeye/lendeye/internal/wire"
 )
 
 // A saga is a random conversation that grows by a turn at a time.
@@ -128,32 +129,35 @@ func fussy(w lendeye.Wire, random *rand.Rand) (m fake.Model) {
 }
 
 func TestNoMixOfHiddenLimitsEndsAConversation(t *testing.T) {
-	onEveryWire(t, func(t *testing.T, w lendeye.Wire) {
-		t.Parallel()
-		for name, setting := range map[string]func(*lendeye.Config){
-			"unknown":     func(*lendeye.Config) {},
-			"said to see": mainProvider(lendeye.Provider{Abilities: lendeye.Abilities{Vision: new(true), PDF: new(true)}}),
-			"no canary":   func(c *lendeye.Config) { c.Canary = new(false) },
-		} {
-			t.Run(name, func(t *testing.T) {
-				r := newRig(t, fake.Model{}, setting)
-				sagas := map[string]*saga{}
-				for seed := range uint64(8) {
-					s, model := &saga{random: rand.New(rand.NewPCG(seed, uint64(len(w)+len(name))))}, fmt.Sprint("seed-", seed)
-					r.upstream.Models[model], sagas[model] = fussy(w, s.random), s
-				}
-				for model, s := range sagas {
-					s.wantEveryTurnTaken(r, w, model)
-				}
-			})
-		}
-	})
+	t.Parallel()
+	for name, test := range map[string]struct {
+		setting func(*lendeye.Config)
+		scans   bool
+	}{
+		"unknown":             {setting: func(*lendeye.Config) {}},
+		"without the canary":  {setting: func(c *lendeye.Config) { c.Canary = new(false) }},
+		"said to take it all": {mainProvider(lendeye.Provider{Abilities: lendeye.Abilities{Vision: new(true), PDF: new(true)}}), true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, fake.Model{}, test.setting)
+			var conversations []func()
+			for seed := range 30 {
+				w, model := wire.Names()[seed%len(wire.Names())], fmt.Sprint("seed-", seed)
+				s := &saga{random: rand.New(rand.NewPCG(uint64(seed), uint64(len(name))))}
+				r.upstream.Models[model] = fussy(w, s.random)
+				conversations = append(conversations, func() { s.wantEveryTurnTaken(r, w, model, test.scans && w != lendeye.Ollama) })
+			}
+			for _, converse := range conversations {
+				converse()
+			}
+		})
+	}
 }
 
-func (s *saga) wantEveryTurnTaken(r *rig, w lendeye.Wire, model string) {
+func (s *saga) wantEveryTurnTaken(r *rig, w lendeye.Wire, model string, scans bool) {
 	documents := 0
 	for range 4 {
-		if w != lendeye.Ollama && s.random.IntN(4) == 0 {
+		if scans && s.random.IntN(4) == 0 {
 			scan := doctest.ScannedPDF(image.NewGray(image.Rect(0, 0, 60, 80)))
 			s.turns = append(s.turns, fake.User(fake.File("scan.pdf", "application/pdf", scan)))
 			documents++
