@@ -159,7 +159,7 @@ func (o *Oracle) Worked(ctx context.Context, t fleet.Target) {
 // Failed drops the working eye if it is this one.
 func (o *Oracle) Failed(ctx context.Context, t fleet.Target) {
 	if last, _ := o.working.get(workingKey); last.is(t) {
-		_ = o.working.remove(ctx, workingKey) // the store logs its own outages
+		o.working.put(ctx, workingKey, workingEye{}) // a deletion would cost every replica a check of its memory
 	}
 }
 

@@ -16,6 +16,8 @@ type backend interface {
 	identity() string
 	// get returns one record for each name, with a nil Value where there is none.
 	get(ctx context.Context, sp Space, names []string) ([]Record, error)
+	// holds reports for each name whether it has a record that is live now.
+	holds(ctx context.Context, sp Space, names []string, now time.Time) ([]bool, error)
 	// save returns the record that has r's name afterwards.
 	save(ctx context.Context, sp Space, r Record, how mode, now time.Time) (Record, error)
 	touch(ctx context.Context, sp Space, names []string, now time.Time) error
@@ -24,8 +26,9 @@ type backend interface {
 	owners(ctx context.Context) ([]string, error)
 	// lease takes or renews a lease that is free or the holder's own. A term of 0 gives it up.
 	lease(ctx context.Context, id, holder string, term time.Duration) (bool, error)
-	// sweep removes expired records, then evicts what it may until maxBytes are left.
-	sweep(ctx context.Context, now time.Time, maxBytes int64) error
+	// sweep removes expired records and originals last used before stale, then evicts
+	// what it may until maxBytes are left.
+	sweep(ctx context.Context, now, stale time.Time, maxBytes int64) error
 	// readable reports whether reads can go on after err, as they can on a full disk.
 	readable(err error) bool
 	// close is given the error that ended the connection, if one did.

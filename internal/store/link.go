@@ -118,7 +118,7 @@ func (s *Store) maintain() {
 		close(s.ready)
 	}
 
-	retry := firstRetry
+	retry, heeding := firstRetry, time.Tick(s.heedInterval)
 	for stopping := false; !stopping; {
 		pause := sweepInterval
 		if s.link.Load().err != nil {
@@ -126,12 +126,7 @@ func (s *Store) maintain() {
 		} else {
 			retry = firstRetry
 		}
-		select {
-		case <-time.After(pause):
-		case <-s.wake:
-		case <-s.stop:
-			stopping = true
-		}
+		stopping = s.idle(time.After(pause), heeding)
 		if s.link.Load().err == nil {
 			s.write(s.tidy)
 		} else if !stopping || len(s.memory.unwritten()) > 0 {
@@ -140,6 +135,22 @@ func (s *Store) maintain() {
 	}
 	if lost := len(s.memory.unwritten()); lost > 0 {
 		s.log.Warn("the store is still away; records in memory were not kept", "store", s.location, "records", lost)
+	}
+}
+
+// idle only watches for deletions, until there is other work or the store is closed.
+func (s *Store) idle(until, heeding <-chan time.Time) (closed bool) {
+	for {
+		select {
+		case <-heeding:
+			s.write(s.heed)
+		case <-until:
+			return false
+		case <-s.wake:
+			return false
+		case <-s.stop:
+			return true
+		}
 	}
 }
 
@@ -188,7 +199,11 @@ func (s *Store) discard(b backend, cause error) {
 // tidy makes room, then writes back what waits in memory.
 func (s *Store) tidy(ctx context.Context, b backend) error {
 	s.unswept.Store(0)
-	if err := b.sweep(ctx, s.now(), s.maxBytes); err != nil {
+	now, stale := s.now(), time.Time{}
+	if retention := time.Duration(s.retention.Load()); retention > 0 {
+		stale = now.Add(-retention)
+	}
+	if err := b.sweep(ctx, now, stale, s.maxBytes); err != nil {
 		return err
 	}
 	for _, e := range s.memory.unwritten() {

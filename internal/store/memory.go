@@ -173,6 +173,17 @@ func (m *memory) settle(e entry, winner Record) {
 	}
 }
 
+// names returns what it holds in each space, the least recently used first.
+func (m *memory) names() map[Space][]string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	names := map[Space][]string{}
+	for _, k := range append(m.others.Keys(), m.originals.Keys()...) {
+		names[k.space] = append(names[k.space], k.name)
+	}
+	return names
+}
+
 // requeue offers readings and facts again, to a backend that has lost them.
 func (m *memory) requeue() {
 	m.mu.Lock()

@@ -90,6 +90,17 @@ func (db *sqliteDB) get(ctx context.Context, sp Space, names []string) ([]Record
 		CROSS JOIN records WHERE `+inSpace+` AND name = wanted.value`, jsonArray(names), sp.Owner, sp.Kind)
 }
 
+func (db *sqliteDB) holds(ctx context.Context, sp Space, names []string, now time.Time) ([]bool, error) {
+	held := make([]bool, len(names))
+	return held, db.each(ctx, func(rows *sql.Rows) error {
+		var i int
+		err := rows.Scan(&i)
+		held[i] = true
+		return err
+	}, `SELECT wanted.key FROM json_each(?) AS wanted CROSS JOIN records
+		WHERE `+inSpace+` AND name = wanted.value AND (expires = 0 OR expires > ?)`, jsonArray(names), sp.Owner, sp.Kind, millis(now))
+}
+
 func (db *sqliteDB) save(ctx context.Context, sp Space, r Record, how mode, now time.Time) (Record, error) {
 	for {
 		n, err := db.exec(ctx, `INSERT INTO records (owner, kind, `+recordColumns+`, value) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
@@ -155,7 +166,7 @@ func (db *sqliteDB) remove(ctx context.Context, sp Space, prefix string) (int, e
 	return int(n), err
 }
 
-func (db *sqliteDB) sweep(ctx context.Context, now time.Time, maxBytes int64) error {
+func (db *sqliteDB) sweep(ctx context.Context, now, stale time.Time, maxBytes int64) error {
 	if _, err := db.exec(ctx, `DELETE FROM leases WHERE until <= ?`, millis(time.Now())); err != nil {
 		return err
 	}
@@ -171,6 +182,7 @@ func (db *sqliteDB) sweep(ctx context.Context, now time.Time, maxBytes int64) er
 		before int64
 	}{
 		{nil, `expires <> 0 AND expires <= ?`, millis(now)},
+		{nil, `(kind = 'original') = 1 AND used < ?`, millis(stale)},
 		{excess, `(kind = 'original') = 1 AND used < ? ORDER BY used`, math.MaxInt64},
 		{excess, `(kind = 'original') = 0 AND used < ? ORDER BY used`, millis(now.Add(-protected))},
 	} {

@@ -71,12 +71,15 @@ type Store struct {
 	backend, location string
 	dial              func(context.Context) (backend, error)
 	maxBytes          int64
+	heedInterval      time.Duration
 	log               *slog.Logger
 	clock             func() time.Time
 
-	memory  *memory
-	link    atomic.Pointer[link]
-	unswept atomic.Int64 // bytes written since the last sweep
+	memory    *memory
+	link      atomic.Pointer[link]
+	unswept   atomic.Int64 // bytes written since the last sweep
+	retention atomic.Int64 // a time.Duration
+	heeded    string       // the last deletion mark seen; only maintain uses it
 
 	ready, wake, stop, stopped chan struct{}
 	closing                    sync.Once
@@ -100,12 +103,14 @@ func Open(o Options) (*Store, error) {
 	if o.URL == "" {
 		file := newSQLiteFile(o.Dir, s.log)
 		s.backend, s.location, s.dial = "sqlite", file.path, file.dial
+		s.heedInterval = sweepInterval // a file is rarely lost, and an idle program should stay idle
 	} else {
 		server, err := parseValkeyURL(o.URL)
 		if err != nil {
 			return nil, err
 		}
 		s.backend, s.location, s.dial = "valkey", server.location, server.dial
+		s.heedInterval = time.Second
 	}
 	s.link.Store(newLink(nil, errConnecting))
 	go s.maintain()
@@ -144,6 +149,32 @@ func (s *Store) Get(ctx context.Context, sp Space, names ...string) []Record {
 		s.write(func(ctx context.Context, b backend) error { return b.touch(ctx, sp, stale, now) })
 	}
 	return records
+}
+
+// Missing returns those of some names that have no record. It reads no values, and
+// returns none while the backend cannot be written.
+func (s *Store) Missing(sp Space, names ...string) (missing []string) {
+	if len(names) == 0 {
+		return nil
+	}
+	now := s.now()
+	s.write(func(ctx context.Context, b backend) error {
+		held, err := b.holds(ctx, sp, names, now)
+		for i := 0; i < len(names) && err == nil; i++ {
+			if !held[i] {
+				missing = append(missing, names[i])
+			}
+		}
+		return err
+	})
+	return missing
+}
+
+// Retain has originals evicted once they have gone unused for so long. Zero means never.
+func (s *Store) Retain(d time.Duration) {
+	if s.retention.Swap(int64(d)) != int64(d) {
+		s.nudge()
+	}
 }
 
 // Offer stores r unless a record of the same or a higher rank is there, and
@@ -213,6 +244,9 @@ func (s *Store) Delete(ctx context.Context, sp Space, prefix string) (n int, err
 		n, err = b.remove(ctx, sp, prefix)
 		return err
 	})
+	if n > 0 {
+		s.markDeletion(ctx)
+	}
 	return n, err
 }
 

@@ -186,6 +186,36 @@ func TestTheCapHoldsWhileTheStoreIsOpen(t *testing.T) {
 	})
 }
 
+func TestMissingNamesWhatIsAbsentOrHasExpired(t *testing.T) {
+	onEachBackend(t, func(t *testing.T, o store.Options) {
+		var c clock
+		o.Now = c.now
+		s := open(t, o)
+		s.Put(t.Context(), originals, record("kept", "v"))
+		s.Put(t.Context(), readings, record("elsewhere", "v"))
+		s.Put(t.Context(), originals, store.Record{Name: "brief", Expires: c.now().Add(time.Hour)})
+		missing := func() string { return strings.Join(s.Missing(originals, "brief", "elsewhere", "kept"), " ") }
+		want(t, "at first", missing(), "elsewhere")
+		c.advance(time.Hour)
+		want(t, "an hour later", missing(), "brief elsewhere")
+	})
+}
+
+func TestARetentionReachesOriginalsThatWereStoredWithoutOne(t *testing.T) {
+	onEachBackend(t, func(t *testing.T, o store.Options) {
+		var c clock
+		o.Now = c.now
+		s := open(t, o)
+		s.Put(t.Context(), originals, record("old", "v"))
+		s.Put(t.Context(), readings, record("old", "v"))
+		c.advance(2 * day)
+		s.Put(t.Context(), originals, record("new", "v"))
+		s.Retain(day)
+		eventually(t, "the old original is gone", func() bool { return names(t, s, originals, "") == "new" })
+		want(t, "readings", names(t, s, readings, ""), "old")
+	})
+}
+
 func TestALeaseHasOneHolder(t *testing.T) {
 	onEachBackend(t, func(t *testing.T, o store.Options) {
 		s, other := open(t, o), open(t, o)

@@ -159,6 +159,19 @@ func (db *valkeyDB) get(ctx context.Context, sp Space, names []string) ([]Record
 	return records, nil
 }
 
+func (db *valkeyDB) holds(ctx context.Context, sp Space, names []string, now time.Time) ([]bool, error) {
+	args := []string{"holds", decimal(millis(now))}
+	for _, name := range names {
+		args = append(args, sp.id(name))
+	}
+	answers, err := db.run(ctx, 0, args...).AsIntSlice()
+	held := make([]bool, len(answers))
+	for i, answer := range answers {
+		held[i] = answer == 1
+	}
+	return held, err
+}
+
 func (db *valkeyDB) save(ctx context.Context, sp Space, r Record, how mode, now time.Time) (Record, error) {
 	held, err := db.run(ctx, r.Size, "save", sp.id(r.Name), encode(r), strconv.FormatBool(how == put), decimal(millis(now))).ToMessage()
 	if valkey.IsValkeyNil(err) {
@@ -217,8 +230,8 @@ func (db *valkeyDB) remove(ctx context.Context, sp Space, prefix string) (int, e
 	return db.drain(ctx, "remove", "["+sp.id(prefix), "("+sp.id(prefix)+afterPrefix)
 }
 
-func (db *valkeyDB) sweep(ctx context.Context, now time.Time, maxBytes int64) error {
-	_, err := db.drain(ctx, "sweep", decimal(millis(now)), decimal(millis(now.Add(-protected))), decimal(maxBytes))
+func (db *valkeyDB) sweep(ctx context.Context, now, stale time.Time, maxBytes int64) error {
+	_, err := db.drain(ctx, "sweep", decimal(millis(now)), decimal(millis(stale)), decimal(millis(now.Add(-protected))), decimal(maxBytes))
 	return err
 }
 

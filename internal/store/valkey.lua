@@ -37,15 +37,26 @@ function steps.identity(fresh)
   return call('GET', prefix .. 'identity')
 end
 
+-- Returns the rank of a record that is live, or nil.
+local function live_rank(id, now)
+  local header = call('GETRANGE', record(id), 0, 31)
+  if #header < 32 then return nil end
+  local _, _, ends, rank = struct.unpack('>i8i8i8i8', header)
+  return (ends == 0 or ends > now) and rank or nil
+end
+
+function steps.holds(now)
+  local held = {}
+  for i = 3, #ARGV do held[i - 2] = live_rank(ARGV[i], tonumber(now)) and 1 or 0 end
+  return held
+end
+
 -- Returns the record that stays in place of this one, or nil.
 function steps.save(id, data, overwrite, now)
   now = tonumber(now)
   local used, _, ends, rank = struct.unpack('>i8i8i8i8', data)
-  local held = call('GETRANGE', record(id), 0, 31)
-  if overwrite ~= 'true' and #held == 32 then
-    local _, _, held_ends, held_rank = struct.unpack('>i8i8i8i8', held)
-    if held_rank >= rank and (held_ends == 0 or held_ends > now) then return call('GET', record(id)) end
-  end
+  local held_rank = live_rank(id, now)
+  if overwrite ~= 'true' and held_rank and held_rank >= rank then return call('GET', record(id)) end
 
   call('SET', record(id), data) -- first, because a full server refuses only a script's first write
   unindex(id)
@@ -105,10 +116,11 @@ function steps.lease(id, holder, term)
   return 1
 end
 
-function steps.sweep(now, unprotected, cap, batch)
+function steps.sweep(now, stale, unprotected, cap, batch)
   local dropped = drop(call('ZRANGEBYSCORE', expires, '-inf', now, 'LIMIT', 0, batch))
+      + drop(call('ZRANGEBYSCORE', originals, '-inf', '(' .. stale, 'LIMIT', 0, batch))
   cap, batch = tonumber(cap), tonumber(batch)
-  if dropped == batch then return dropped end
+  if dropped >= batch then return dropped end
 
   -- Stay well under the server's own limit, where it would refuse readings or evict them.
   local info = redis.pcall('INFO', 'memory')
@@ -124,4 +136,4 @@ function steps.sweep(now, unprotected, cap, batch)
   return dropped
 end
 
-return steps[ARGV[1]](ARGV[2], ARGV[3], ARGV[4], ARGV[5])
+return steps[ARGV[1]](ARGV[2], ARGV[3], ARGV[4], ARGV[5], ARGV[6])

@@ -1,6 +1,7 @@
 package store_test
 
 import (
+	"context"
 	"crypto/x509"
 	"encoding/pem"
 	"fmt"
@@ -54,6 +55,28 @@ func TestAServerThatRestartedUnnoticedIsRefilled(t *testing.T) {
 	want(t, "at once", values(t, s, readings, "a"), "1")
 	awaitHealth(t, s)
 	want(t, "written back", values(t, open(t, store.Options{URL: server.url()}), readings, "a"), "1")
+}
+
+func TestWhatAnotherReplicaDeletedIsNotRefilled(t *testing.T) {
+	t.Parallel()
+	server := startServer(t)
+	s, other := open(t, store.Options{URL: server.url()}), open(t, store.Options{URL: server.url()})
+	s.Put(t.Context(), readings, record("kept", "1"))
+	s.Put(t.Context(), readings, record("forgotten", "2"))
+	_, err := other.Delete(t.Context(), readings, "forgotten")
+	check(t, err)
+	check(t, other.Close())
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	eventually(t, "the copy in memory follows", func() bool {
+		inMemory, _ := s.List(ended, readings, "") // a list that fails is of memory alone
+		return len(inMemory) == 1
+	})
+	server.stop()
+	server.start()
+	want(t, "at once", values(t, s, readings, "kept", "forgotten"), "1 -")
+	awaitHealth(t, s)
+	want(t, "written back", values(t, open(t, store.Options{URL: server.url()}), readings, "kept", "forgotten"), "1 -")
 }
 
 func TestAHungServerFailsNothingAndStaysTheTruth(t *testing.T) {
