@@ -26,6 +26,8 @@ type ledger[T any] struct {
 	now    func() time.Time
 	prefix string
 
+	amending sync.Mutex // or one change could overwrite another
+
 	mu      sync.Mutex
 	entries *simplelru.LRU[string, entry[T]]
 	// A slow read of the store must not undo a later change, so changes are counted.
@@ -99,6 +101,8 @@ func (l *ledger[T]) put(ctx context.Context, key string, value T) {
 
 // amend changes a value without lengthening its life.
 func (l *ledger[T]) amend(ctx context.Context, key string, change func(T) T) {
+	l.amending.Lock()
+	defer l.amending.Unlock()
 	l.recall(ctx, key)
 	e, _ := l.entry(key)
 	e.value = change(e.value)
