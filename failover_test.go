@@ -224,6 +224,13 @@ func chain(w lendeye.Wire, primarySees, spareSees bool) func(*lendeye.Config) {
 	}
 }
 
+func TestASecretInTheBaseURLIsScrubbedToo(t *testing.T) {
+	r := newRig(t, fake.Model{}, mainProvider(lendeye.Provider{BaseURL: upstream + "/v1?api-version=2024-10-21&code=in-the-query"}))
+	r.upstream.Script = func(c fake.Call) *fake.Reply { return new(refusing(401, "No access with "+c.Query)) }
+	x := r.sendTo(named, lendeye.Chat, "m", hello)
+	wantIn(t, x.body, "api-version=2024-10-21", "code=REDACTED")
+}
+
 func TestAFallbackGetsAttachmentsInTheFormThatItTakesAndOnlyItsOwnKey(t *testing.T) {
 	onEveryWire(t, func(t *testing.T, w lendeye.Wire) {
 		t.Parallel()

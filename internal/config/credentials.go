@@ -88,12 +88,22 @@ func (c Config) Secrets() []string {
 		all = append(all, p.APIKeys...)
 		flat := Endpoint{APIKey: p.APIKey, BaseURL: p.BaseURL, Headers: p.Headers}
 		for _, e := range append([]Endpoint{flat}, p.Endpoints...) {
-			all = append(append(all, e.APIKey), urlSecrets(e.BaseURL)...)
-			for _, value := range e.Headers {
-				all = append(all, value, strings.TrimPrefix(value, "Bearer "))
-			}
+			all = append(all, e.Secrets()...)
 		}
 	}
+	return longestFirst(all)
+}
+
+// Secrets is [Config.Secrets] for one endpoint.
+func (e Endpoint) Secrets() []string {
+	all := append(urlSecrets(e.BaseURL), e.APIKey)
+	for _, value := range e.Headers {
+		all = append(all, value, strings.TrimPrefix(value, "Bearer "))
+	}
+	return longestFirst(all)
+}
+
+func longestFirst(all []string) []string {
 	slices.SortFunc(all, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
 	return slices.DeleteFunc(slices.Compact(all), func(s string) bool { return s == "" })
 }

@@ -132,8 +132,8 @@ func keepParameters(query string, keep func(name string) bool) string {
 // shortestSecret keeps dummy keys such as "x" or "ollama" from garbling text.
 const shortestSecret = 7
 
-// Scrub removes the endpoint's key and header values from text that it sent
-// back. The caller's own key is no secret from the caller, and stays.
+// Scrub removes the endpoint's key, header values and secrets in its URL from text
+// that it sent back. The caller's own key is no secret from the caller, and stays.
 func (e *Endpoint) Scrub(text string) string {
 	for _, secret := range e.secrets {
 		text = scrub(text, secret)
@@ -152,11 +152,7 @@ func (e *Endpoint) Mask(data []byte) {
 func (e *Endpoint) HasSecrets() bool { return len(e.secrets) > 0 }
 
 func secretsOf(account config.Endpoint) []string {
-	secrets := []string{account.APIKey}
-	for _, value := range account.Headers {
-		secrets = append(secrets, BareKey(value))
-	}
-	return slices.DeleteFunc(secrets, func(s string) bool { return len(s) < shortestSecret })
+	return slices.DeleteFunc(account.Secrets(), func(s string) bool { return len(s) < shortestSecret })
 }
 
 func scrub(text, secret string) string {
