@@ -79,14 +79,20 @@ func (a *app) serve(ctx context.Context, rawUpstream, listen string) error {
 	p := proxy.New(proxy.Options{Engine: engine, Upstream: upstream, Own: own, Logger: log})
 	p.SetTokens(settings.AccessTokens)
 
+	guarded := len(settings.AccessTokens) > 0
 	stopWatching := a.watchSettings(ctx, log, func(next lendeye.Config) error {
-		if err := checkExposure(listen, next); err != nil {
-			return err
+		// A file that was cut short must not open the door.
+		if guarded && len(next.AccessTokens) == 0 {
+			return errors.New("access_tokens is gone: restart lendeye to serve without tokens")
 		}
 		if err := engine.Reconfigure(next); err != nil {
 			return err
 		}
 		p.SetTokens(next.AccessTokens)
+		guarded = len(next.AccessTokens) > 0
+		if fixed(next) != fixed(settings) {
+			log.Warn("listen, store, store_size, tls_cert, tls_key and log_format change only with a restart")
+		}
 		return nil
 	})
 	defer stopWatching()
@@ -95,6 +101,11 @@ func (a *app) serve(ctx context.Context, rawUpstream, listen string) error {
 		"eyes", eyesSummary(settings, engine.Admin().HasOCR()))
 	defer log.Info("lendeye has stopped")
 	return p.Serve(ctx, listener, log)
+}
+
+// fixed returns the settings that are read only at the start.
+func fixed(c lendeye.Config) [6]any {
+	return [...]any{c.Listen, c.Store, c.StoreSize, c.TLSCert, c.TLSKey, c.LogFormat}
 }
 
 // checkExposure refuses to serve other machines without access tokens.

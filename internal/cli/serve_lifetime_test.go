@@ -88,6 +88,19 @@ func TestServeKeepsItsSettingsWhileTheNewOnesAreInvalid(t *testing.T) {
 	}
 }
 
+func TestServeKeepsItsTokensWhenTheFileLosesThemAndNamesWhatNeedsARestart(t *testing.T) {
+	_, settings := serveProvider(t)
+	file := newHome(t, serveTokens+settings)
+	url, log, _ := serve(t)
+	writeFile(t, file, nil)
+	log.await(t, "the old ones stay.*access_tokens is gone")
+	if status, _ := serveCall(t, http.MethodGet, url+"/metrics", "", nil); status != http.StatusUnauthorized {
+		t.Errorf("without a token, the metrics got %d", status)
+	}
+	writeFile(t, file, []byte("store_size = '2GiB'\n"+serveTokens+settings))
+	log.await(t, "store_size.*only with a restart")
+}
+
 func TestServeLetsAStreamEndBeforeItStops(t *testing.T) {
 	_, url, log, stop, finish := serveMidStream(t)
 	stopped := make(chan int, 1)
