@@ -81,6 +81,18 @@ func (a *api) request(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	// Another replica, or a command, may have forgotten what was read.
+	for _, s := range request.Attachments {
+		if s.By == "" {
+			continue
+		}
+		if _, err := a.engine.Admin().Stored(r.Context(), s.ID); errors.Is(err, lendeye.ErrUnknownID) {
+			a.journal.forget(owner(r), s.ID)
+		}
+	}
+	if request, err = a.listed(r); err != nil {
+		return err
+	}
 	return writeJSON(w, request)
 }
 
@@ -173,12 +185,13 @@ type health struct {
 func (a *api) health(w http.ResponseWriter, r *http.Request) error {
 	admin := a.engine.Admin()
 	verdicts := a.journal.verdicts(owner(r))
-	for _, proof := range admin.Proven(r.Context()) {
-		switch i := slices.IndexFunc(verdicts, named(proof)); {
-		case i >= 0 && verdicts[i].Verdict == lendeye.Unknown:
-			verdicts[i] = proof
-		case i < 0 && owner(r) == "": // under tokens, it would tell what others are using
-			verdicts = append(verdicts, proof)
+	if owner(r) == "" { // under tokens, proofs would tell what others are using
+		for _, proof := range admin.Proven(r.Context()) {
+			if i := slices.IndexFunc(verdicts, named(proof)); i < 0 {
+				verdicts = append(verdicts, proof)
+			} else if verdicts[i].Verdict == lendeye.Unknown {
+				verdicts[i] = proof
+			}
 		}
 	}
 	store := admin.Store(r.Context())

@@ -91,6 +91,17 @@ func TestForgettingEmptiesTheStoreAndEveryRequestOfThatAttachmentAlone(t *testin
 	}
 }
 
+func TestWhatWasForgottenElsewhereIsNoLongerShown(t *testing.T) {
+	v := newVisitor(t)
+	r := v.send("coder", fake.PNG(64, 64, 1))
+	if _, err := v.engine.Admin().Forget(t.Context(), r.Attachments[0].ID); err != nil {
+		t.Fatal(err)
+	}
+	if a := v.open(r.ID).Attachments[0]; !a.Forgotten || a.Told != "" {
+		t.Errorf("not forgotten: %+v", a)
+	}
+}
+
 func TestADroppedFileIsReadAndListed(t *testing.T) {
 	v := newVisitor(t)
 	got := v.open(decode[int64](t, v.do(http.MethodPost, "/lendeye/attachments?name=a%26b.txt", strings.NewReader("plain words"))))
@@ -160,5 +171,15 @@ func TestHealthGivesVerdictsWithTheirSourceAndTheEndpoints(t *testing.T) {
 	}
 	if len(got.Providers) != 1 || len(got.Providers[0].Endpoints) != 1 || !got.StoreUp {
 		t.Errorf("the health is %+v", got)
+	}
+}
+
+func TestOneOwnersUnknownVerdictIsNotSettledByAnothersProof(t *testing.T) {
+	v := newVisitor(t)
+	v.journal.Record(lendeye.Report{Owner: "second", Provider: "main", Model: "coder", Verdict: lendeye.Unknown})
+	v.as("first").send("coder", fake.PNG(64, 64, 1))
+	got := decode[struct{ Verdicts []lendeye.Target }](t, v.as("second").want(http.StatusOK, http.MethodGet, "/lendeye/health"))
+	if len(got.Verdicts) != 1 || got.Verdicts[0].Verdict != lendeye.Unknown {
+		t.Errorf("the verdicts are %+v", got.Verdicts)
 	}
 }
