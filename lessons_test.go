@@ -63,6 +63,38 @@ func TestAGatewaysPassingErrorsTeachNothing(t *testing.T) {
 	r.wantUntouched()
 }
 
+func TestPassingServerErrorsTeachNothingAboutReadings(t *testing.T) {
+	r := newRig(t, blind, vision(false))
+	var calls atomic.Int64
+	r.upstream.Script = func(c fake.Call) *fake.Reply {
+		if c.Purpose == fake.Turn && calls.Add(1) <= 2 {
+			return new(refusing(http.StatusInternalServerError, "Internal server error"))
+		}
+		return nil
+	}
+	r.send(lendeye.Chat, showing(shot(1))).ok(t, oneDescribed)
+	r.send(lendeye.Chat, showing(shot(1))).ok(t, oneDescribed)
+	if turns := r.upstream.Calls(fake.Turn); len(turns) != 4 || string(turns[3].Body) != string(turns[0].Body) {
+		t.Errorf("%d calls, the last with\n%s", len(turns), lastTurn(t, r.upstream).Body)
+	}
+}
+
+func TestLessonsThatAreLearnedAtOnceAreAllKept(t *testing.T) {
+	r := newRig(t, fake.Model{}, vision(true))
+	r.upstream.Script = func(c fake.Call) *fake.Reply {
+		if len(c.Pictures) > 0 {
+			return new(refusing(400, "Could not process image"))
+		}
+		return nil
+	}
+	together(16, func(i int) { r.send(lendeye.Chat, showing(shot(i))) })
+	for i := range 16 {
+		if x := r.send(lendeye.Chat, showing(shot(i))).ok(t, oneDescribed); x.report.Attempts != 1 {
+			t.Errorf("picture %d took %d calls again", i, x.report.Attempts)
+		}
+	}
+}
+
 func TestALessonExpiresAlthoughLaterOnesAreAdded(t *testing.T) {
 	r := newRig(t, fake.Model{MaxSide: 2000, MinSide: 28}, vision(true))
 	r.send(lendeye.Chat, showing(fake.PNG(2400, 900, 1))).ok(t, oneInlined)

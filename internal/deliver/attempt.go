@@ -3,7 +3,6 @@ package deliver
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -71,8 +70,7 @@ func (d *delivery) attempt(ctx context.Context, t fleet.Target, more, rotated bo
 	case res == first:
 		return first
 	case res.ok():
-		// A gateway's 502 or 504 passes by itself, so what followed it proves nothing.
-		if first.refusal.Class != refusal.Unknown || first.refusal.Status <= http.StatusInternalServerError {
+		if !mayPass(first.refusal, first.parcel.cargo) {
 			d.Oracle.Learn(ctx, t, ship.stance.trial)
 		}
 	case gist(res.refusal) == gist(first.refusal):

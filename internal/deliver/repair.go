@@ -62,6 +62,13 @@ func (c cargo) mayHaveCaused(r refusal.Refusal) bool {
 	return len(c.files) > 0 || c.told && r.Status <= http.StatusInternalServerError
 }
 
+// mayPass reports whether an error could have gone by itself, so that what followed
+// it proves nothing: a gateway's, or any server error with no file to blame.
+func mayPass(r refusal.Refusal, c cargo) bool {
+	return r.Class == refusal.Unknown &&
+		(r.Status > http.StatusInternalServerError || r.Status == http.StatusInternalServerError && len(c.files) == 0)
+}
+
 // mayMeanBlind reports whether a refusal is worth putting to the canary.
 func mayMeanBlind(r refusal.Refusal, c cargo) bool {
 	return len(c.of(document.Picture)) > 0 && (r.Class == refusal.Unknown || speaksOfBlindness(r.Class))
