@@ -64,8 +64,10 @@ func (e *Engine) open(ctx context.Context, job eyes.Job, hopeless func(document.
 		case deliver.IsURL(f.Path):
 			o.Item, o.Path = e.reader.Fetch(ctx, job, f.Path), workspace.Display(config.RedactURL(f.Path))
 		case eyes.IsID(f.Path):
-			if o.Item, err = e.reader.Find(ctx, job.Owner, f.Path); err != nil {
+			if o.Item, err = e.reader.Find(ctx, job.Owner, f.Path); errors.Is(err, eyes.ErrUnknownID) {
 				o.Path, o.Trouble = f.Path, eyes.UnknownID
+			} else if err != nil {
+				o.Path, o.Trouble = f.Path, eyes.StoreAway
 			}
 			o.WholeReading = true
 		default:

@@ -117,7 +117,7 @@ func New(o Options) (*Engine, error) {
 	}
 	e := &Engine{options: o}
 	e.current.Store(&setup{fleet: fleet.New(o.Transport, o.now)})
-	if err := e.Reconfigure(o.Config); err != nil {
+	if err := e.configure(o.Config); err != nil {
 		return nil, err
 	}
 	e.store, err = store.Open(store.Options{
@@ -126,6 +126,7 @@ func New(o Options) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
+	e.retain()
 	tesseract, _ := ocr.Find() // without it, notes say how to get it
 	darkroom := picture.NewDarkroom()
 	e.catalog = catalog.Open(catalog.Options{Dir: dirs.Cache, Offline: o.Offline, Transport: o.Transport, Logger: o.Logger, Now: o.now})
@@ -175,6 +176,16 @@ func (o Options) getenv(name string) string {
 // Reconfigure changes the settings for requests that start from now on. If they
 // are invalid, the old ones stay. The store is not changed.
 func (e *Engine) Reconfigure(c Config) error {
+	defer e.retain()
+	return e.configure(c)
+}
+
+// retain extends originals_retention to what was stored before it was set.
+func (e *Engine) retain() {
+	e.store.Retain(time.Duration(e.current.Load().fleet.Settings.OriginalsRetention))
+}
+
+func (e *Engine) configure(c Config) error {
 	c, err := c.Resolve(os.Getenv)
 	if err != nil {
 		return err

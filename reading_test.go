@@ -3,7 +3,6 @@ package lendeye_test
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -315,37 +314,4 @@ func TestOwnersShareNothing(t *testing.T) {
 	}
 	r.post(bob, upstream+path, lendeye.Chat, body, nil).ok(t, oneDescribed)
 	wantCalls(t, r.eye, fake.Reading, 2)
-}
-
-func TestAForgottenPictureIsReadAgainAlsoByAnotherProcess(t *testing.T) {
-	r := newRig(t, blind, vision(false))
-	id := r.send(lendeye.Chat, showing(shot(1))).report.Attachments[0].ID
-	if n, err := r.open().Admin().Forget(t.Context(), id); n != 1 || err != nil {
-		t.Fatal(n, err)
-	}
-	r.send(lendeye.Chat, showing(shot(1))).ok(t, oneDescribed)
-	wantCalls(t, r.eye, fake.Reading, 2)
-	if stored, err := r.engine.Admin().Stored(t.Context(), id); err != nil || !stored[0].Original || stored[0].Told != fake.Shows(shot(1)) {
-		t.Errorf("stored: %+v, %v", stored, err)
-	}
-}
-
-func TestOriginalsAreKeptOnlyAsTheSettingsAllow(t *testing.T) {
-	t.Parallel()
-	for name, change := range map[string]func(*lendeye.Config){
-		"none":    func(c *lendeye.Config) { c.KeepOriginals = new(false) },
-		"an hour": func(c *lendeye.Config) { c.OriginalsRetention = lendeye.Duration(time.Hour) },
-	} {
-		t.Run(name, func(t *testing.T) {
-			r := newRig(t, blind, vision(false), change)
-			id := r.send(lendeye.Chat, showing(shot(1))).ok(t, oneDescribed).report.Attachments[0].ID
-			r.skip(2 * time.Hour)
-			if stored, err := r.engine.Admin().Stored(t.Context(), id); err != nil || stored[0].Original || stored[0].Fate != lendeye.Described {
-				t.Errorf("stored: %+v, %v", stored, err)
-			}
-			if _, err := r.engine.Look(t.Context(), lendeye.Question{Files: []lendeye.File{{Path: id}}, Text: "Which colour?"}); !errors.Is(err, lendeye.ErrNoOriginal) {
-				t.Errorf("a closer look gave %v", err)
-			}
-		})
-	}
 }

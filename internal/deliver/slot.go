@@ -4,6 +4,7 @@ import (
 	"context"
 	"path"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -52,11 +53,12 @@ type fingerprint struct {
 	owner, extension string
 }
 
-// recognise identifies a request's attachments. New ones first wait for a share
-// of noveltyBudget, which is theirs until release is called.
+// recognise identifies a request's attachments, and keeps their originals. New ones
+// first wait for a share of noveltyBudget, which is theirs until release is called.
 func (c *Courier) recognise(ctx context.Context, job eyes.Job, attachments []wire.Attachment) (slots []slot, release func(), err error) {
 	slots = make([]slot, len(attachments))
-	unknown, share := map[*slot]fingerprint{}, int64(0)
+	marks := make([]fingerprint, len(attachments))
+	var sound []string
 	for i, a := range attachments {
 		s := &slots[i]
 		if s.Attachment = a; s.reference() {
@@ -64,11 +66,22 @@ func (c *Courier) recognise(ctx context.Context, job eyes.Job, attachments []wir
 		}
 		s.item.Load = func(context.Context) ([]byte, error) { return a.Bytes() }
 		extension := path.Ext(a.Filename)
-		mark := fingerprint{xxh3.Hash128Seed(a.Base64, c.seed), len(a.Base64), job.Owner, extension[:min(len(extension), 16)]}
-		var known bool
-		if s.item.Identity, known = c.identities.Get(mark); !known {
-			unknown[s], share = mark, min(share+int64(mark.size), noveltyBudget/4) // no request runs alone
+		marks[i] = fingerprint{xxh3.Hash128Seed(a.Base64, c.seed), len(a.Base64), job.Owner, extension[:min(len(extension), 16)]}
+		if s.item.Identity, _ = c.identities.Get(marks[i]); s.item.Size > 0 && s.item.Trouble == "" {
+			sound = append(sound, s.item.Digest)
 		}
+	}
+	// One whose original has expired or been forgotten counts as new.
+	missing := c.Reader.MissingOriginals(job, sound)
+	unknown, share := map[*slot]fingerprint{}, int64(0)
+	for i, mark := range marks {
+		s := &slots[i]
+		if slices.Contains(missing, s.item.Digest) {
+			c.identities.Remove(mark)
+		} else if s.reference() || s.item.Identity != (eyes.Identity{}) {
+			continue
+		}
+		unknown[s], share = mark, min(share+int64(mark.size), noveltyBudget/4) // no request runs alone
 	}
 	if len(unknown) == 0 {
 		return slots, func() {}, nil

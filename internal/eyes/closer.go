@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"image"
+	"strings"
 
 	"github.com/lendeye/lendeye/internal/fleet"
 	"github.com/lendeye/lendeye/internal/ocr"
@@ -18,8 +19,9 @@ func (r *Reader) Look(ctx context.Context, job Job, items []Item, question strin
 	}
 	s := subject{question: question}
 	key := fmt.Appendf(nil, "%q %v", question, region)
+	var digests []string
 	for _, item := range items {
-		key = append(key, item.Digest...)
+		key, digests = append(key, item.Digest...), append(digests, item.Digest)
 		if !region.Empty() {
 			whole := item.Load
 			item.Load = func(ctx context.Context) ([]byte, error) {
@@ -36,7 +38,9 @@ func (r *Reader) Look(ctx context.Context, job Job, items []Item, question strin
 		}
 		s.items = append(s.items, item)
 	}
-	s.name = items[0].Digest + "/look/" + digest(key)
+	if s.name = strings.Join(digests, ",") + "/look/" + digest(key); len(items) > 1 {
+		s.name = severalPrefix + s.name
+	}
 	reading := r.read(ctx, job, []subject{s})[0]
 	if reading.Missing == Unread {
 		for _, item := range items {

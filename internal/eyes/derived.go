@@ -33,7 +33,9 @@ type pointer struct {
 const (
 	documentSuffix = "/document"
 	figureInfix    = "/figure/"
-	urlPrefix      = "url"
+	// These begin the names that do not begin with a digest.
+	urlPrefix     = "url/"
+	severalPrefix = "several/"
 )
 
 // Convert returns a document's text, which is made once and then stored.
@@ -79,7 +81,7 @@ func (r *Reader) Figure(ctx context.Context, job Job, of Item, ref string) Item 
 // has its Trouble set.
 func (r *Reader) Fetch(ctx context.Context, job Job, url string) Item {
 	allowPrivate := job.Fleet.Settings.AllowPrivateURLs
-	name := urlPrefix + "/" + digest(fmt.Appendf(nil, "%t %s", allowPrivate, url))
+	name := urlPrefix + digest(fmt.Appendf(nil, "%t %s", allowPrivate, url))
 	return r.follow(ctx, job, name, Reason(fetch.Reason(fetch.ErrUnreachable)), func(ctx context.Context) ([]byte, Reason, error) {
 		data, err := fetch.New(allowPrivate).Get(ctx, url)
 		if err != nil && !errors.Is(err, fetch.ErrUnreachable) {

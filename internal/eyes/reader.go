@@ -43,14 +43,19 @@ type Options struct {
 type Reader struct {
 	Options
 
-	rests *rest.Table[string]
-	gates *lru.Cache[string, *semaphore.Weighted]
+	rests    *rest.Table[string]
+	restored *rest.Table[string] // originals that were stored again
+	gates    *lru.Cache[string, *semaphore.Weighted]
 }
 
 // New returns a reader.
 func New(o Options) *Reader {
 	gates, _ := lru.New[string, *semaphore.Weighted](1024)
-	return &Reader{Options: o, gates: gates, rests: rest.New[string](sight.FirstRest, sight.LongestRest, o.Now)}
+	return &Reader{
+		Options: o, gates: gates,
+		rests:    rest.New[string](sight.FirstRest, sight.LongestRest, o.Now),
+		restored: rest.New[string](time.Minute, time.Minute, o.Now),
+	}
 }
 
 // Effort says how much a job may spend.

@@ -29,6 +29,7 @@ const (
 	Encrypted     Reason = "it is encrypted; a copy saved without the password would work"
 	Damaged       Reason = "the file is damaged"
 	UnknownID     Reason = "no stored attachment has this id"
+	StoreAway     Reason = "its id cannot be looked up while lendeye's store is away; the file itself would work"
 	HeldElsewhere Reason = "it is a reference to a file that is held elsewhere, which this model cannot use; attached directly it would work"
 )
 

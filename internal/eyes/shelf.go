@@ -37,6 +37,19 @@ func (r *Reader) KeepOriginal(ctx context.Context, job Job, of Identity, data []
 	r.Store.Offer(ctx, originalsOf(job.Owner), record)
 }
 
+// MissingOriginals returns those of some digests whose bytes KeepOriginal should be
+// given again. It names one at most once a minute, so that a full store does not churn.
+func (r *Reader) MissingOriginals(job Job, digests []string) []string {
+	if !config.On(job.Fleet.Settings.KeepOriginals) {
+		return nil
+	}
+	return slices.DeleteFunc(r.Store.Missing(originalsOf(job.Owner), digests...), func(digest string) bool {
+		key := job.Owner + "/" + digest
+		defer r.restored.Fail(key)
+		return r.restored.Resting(key)
+	})
+}
+
 func (r *Reader) original(ctx context.Context, owner, digest string) []byte {
 	return r.Store.Get(ctx, originalsOf(owner), digest)[0].Value
 }
@@ -79,18 +92,16 @@ func (r *Reader) Shelf(ctx context.Context, owner, id string) ([]Entry, error) {
 	if !ok && id != "" {
 		return nil, fmt.Errorf("%q is not an attachment's id, which looks like %s0123456789ab", id, idPrefix)
 	}
-	originals, err := r.Store.List(ctx, originalsOf(owner), prefix)
-	if err != nil {
-		return nil, err
-	}
-	readings, err := r.Store.List(ctx, readingsOf(owner), prefix)
-	if err != nil {
+	originals, originalsErr := r.Store.List(ctx, originalsOf(owner), prefix)
+	readings, readingsErr := r.Store.List(ctx, readingsOf(owner), prefix)
+	// While the store is away, memory may still know one attachment, but not all.
+	if err := cmp.Or(originalsErr, readingsErr); err != nil && (id == "" || len(originals)+len(readings) == 0) {
 		return nil, err
 	}
 	byDigest := map[string]*Entry{}
 	for _, record := range slices.Concat(originals, readings) {
 		digest, _, derived := strings.Cut(record.Name, "/")
-		if digest == urlPrefix {
+		if digest+"/" == urlPrefix || digest+"/" == severalPrefix {
 			continue
 		}
 		if byDigest[digest] == nil {
@@ -150,7 +161,12 @@ func (r *Reader) Forget(ctx context.Context, owner, id string) (int, error) {
 	}
 	prefixes := []string{""}
 	if id != "" {
-		prefixes = append([]string{entries[0].Digest}, entries[0].figures...)
+		digests := append([]string{entries[0].Digest}, entries[0].figures...)
+		mentions, err := r.mentions(ctx, owner, digests)
+		if err != nil {
+			return 0, err
+		}
+		prefixes = append(mentions, digests...)
 	}
 	for _, prefix := range prefixes {
 		for _, space := range []store.Space{readingsOf(owner), originalsOf(owner)} {
@@ -160,6 +176,25 @@ func (r *Reader) Forget(ctx context.Context, owner, id string) (int, error) {
 		}
 	}
 	return len(entries), nil
+}
+
+// mentions returns the names of the records that are about any of some attachments
+// but not filed under them: the URLs that gave them, and answers about several.
+func (r *Reader) mentions(ctx context.Context, owner string, digests []string) (names []string, _ error) {
+	urls, urlsErr := r.Store.List(ctx, readingsOf(owner), urlPrefix)
+	for _, record := range urls {
+		var p pointer
+		if json.Unmarshal(record.Value, &p) == nil && slices.Contains(digests, p.Of.Digest) {
+			names = append(names, record.Name)
+		}
+	}
+	answers, answersErr := r.Store.List(ctx, readingsOf(owner), severalPrefix)
+	for _, record := range answers {
+		if slices.ContainsFunc(digests, func(digest string) bool { return strings.Contains(record.Name, digest) }) {
+			names = append(names, record.Name)
+		}
+	}
+	return names, cmp.Or(urlsErr, answersErr)
 }
 
 // Reread has a picture or sound read afresh. The old reading
