@@ -166,7 +166,7 @@ func (r *Reader) Forget(ctx context.Context, owner, id string) (int, error) {
 		if err != nil {
 			return 0, err
 		}
-		prefixes = append(mentions, digests...)
+		prefixes = slices.Concat(mentions, digests)
 	}
 	for _, prefix := range prefixes {
 		for _, space := range []store.Space{readingsOf(owner), originalsOf(owner)} {

@@ -9,11 +9,11 @@ import (
 // Every deletion leaves a new mark. Other processes watch it, or their copies in
 // memory would bring the records back after an outage.
 const (
-	marks        Kind = "mark"
-	deletionMark      = "deletion"
-
-	recheckBatch = 200
+	marks        Kind   = "mark"
+	deletionMark string = "deletion"
 )
+
+const recheckBatch = 200
 
 func (s *Store) markDeletion(ctx context.Context) {
 	s.Put(ctx, Space{Kind: marks}, Record{Name: deletionMark, Value: []byte(rand.Text())})
