@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -37,6 +38,16 @@ func faults() []*fake.Reply {
 	}
 }
 
+// screenful returns a reading of 2 kB, as long as a screenshot's. With one-line
+// readings, the store's copy in memory takes eight minutes to fill.
+func screenful() string {
+	var text strings.Builder
+	for text.Len() < 2000 {
+		fmt.Fprintf(&text, "Request %x took %d ms.\n", rand.Uint64(), rand.N(1000))
+	}
+	return text.String()
+}
+
 // faultyProvider fails the turns that ask for it and a fifth of all side calls.
 func faultyProvider(t *testing.T) (url string) {
 	faults := faults()
@@ -51,6 +62,9 @@ func faultyProvider(t *testing.T) (url string) {
 			}
 			if i, err := strconv.Atoi(c.Header.Get(faultHeader)); err == nil && c.Purpose == fake.Turn {
 				return faults[i]
+			}
+			if c.Purpose == fake.Reading {
+				return &fake.Reply{Text: screenful()}
 			}
 			return nil
 		},
