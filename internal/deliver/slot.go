@@ -4,7 +4,6 @@ import (
 	"context"
 	"path"
 	"runtime"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -76,7 +75,7 @@ func (c *Courier) recognise(ctx context.Context, job eyes.Job, attachments []wir
 	unknown, share := map[*slot]fingerprint{}, int64(0)
 	for i, mark := range marks {
 		s := &slots[i]
-		if slices.Contains(missing, s.item.Digest) {
+		if missing[s.item.Digest] {
 			c.identities.Remove(mark)
 		} else if s.reference() || s.item.Identity != (eyes.Identity{}) {
 			continue

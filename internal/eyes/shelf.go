@@ -39,15 +39,18 @@ func (r *Reader) KeepOriginal(ctx context.Context, job Job, of Identity, data []
 
 // MissingOriginals returns those of some digests whose bytes KeepOriginal should be
 // given again. It names one at most once a minute, so that a full store does not churn.
-func (r *Reader) MissingOriginals(job Job, digests []string) []string {
+func (r *Reader) MissingOriginals(job Job, digests []string) map[string]bool {
 	if !config.On(job.Fleet.Settings.KeepOriginals) {
 		return nil
 	}
-	return slices.DeleteFunc(r.Store.Missing(originalsOf(job.Owner), digests...), func(digest string) bool {
-		key := job.Owner + "/" + digest
-		defer r.restored.Fail(key)
-		return r.restored.Resting(key)
-	})
+	missing := map[string]bool{}
+	for _, digest := range r.Store.Missing(originalsOf(job.Owner), digests...) {
+		if key := job.Owner + "/" + digest; !r.restored.Resting(key) {
+			r.restored.Fail(key)
+			missing[digest] = true
+		}
+	}
+	return missing
 }
 
 func (r *Reader) original(ctx context.Context, owner, digest string) []byte {
