@@ -74,7 +74,8 @@ func (f *flight) tryTarget(ctx context.Context, t fleet.Target, chosen bool, tur
 
 	call, cancel := context.WithTimeout(ctx, f.longestCall())
 	defer cancel()
-	slow := time.AfterFunc(max(turn.patience, Deadline(f.job.Fleet.Settings)/2), func() { f.rests.Fail(t.ID()) })
+	rests := f.rests // a stopped timer may linger, and must not keep the flight's files alive
+	slow := time.AfterFunc(max(turn.patience, Deadline(f.job.Fleet.Settings)/2), func() { rests.Fail(id) })
 	started := f.Now()
 	reading, err := f.consult(call, t, f.subject, f.files)
 	wasSlow := !slow.Stop()
