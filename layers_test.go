@@ -24,7 +24,8 @@ func TestAPackageImportsOnlyFromRowsBelowIt(t *testing.T) {
 		"fleet catalog",
 		"document ocr specimen",
 		"wire refusal picture",
-		"store config workspace payload fetch jsonspan clipboard rest task fake",
+		"store config workspace payload fetch jsonspan clipboard rest fake",
+		"budget cache task",
 	}
 	place := func(dir string) (name string, row int) {
 		name, _, _ = strings.Cut(strings.TrimPrefix(dir, "internal/"), "/")

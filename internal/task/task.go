@@ -3,9 +3,7 @@ package task
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
-	"runtime/debug"
 	"sync"
 	"time"
 )
@@ -43,16 +41,11 @@ func (g *Group) Share(key string, work func(ctx context.Context, settle func()))
 	g.running[key] = ch
 	settle := sync.OnceFunc(func() { close(ch) })
 	g.wg.Go(func() {
-		defer func() {
-			if p := recover(); p != nil {
-				g.log.Error("background work panicked", "panic", fmt.Sprint(p), "stack", string(debug.Stack()))
-			}
-			g.mu.Lock()
-			delete(g.running, key)
-			g.mu.Unlock()
-			settle()
-		}()
-		work(g.ctx, settle)
+		Run(g.log, func() { work(g.ctx, settle) })
+		g.mu.Lock()
+		delete(g.running, key)
+		g.mu.Unlock()
+		settle()
 	})
 	return ch, true
 }
