@@ -80,11 +80,15 @@ const (
 	// InWorkspace confines paths to Config.Workspace, or else the working folder,
 	// and Config.WorkspaceRoots.
 	InWorkspace Reach = iota
-	// InSetWorkspace is InWorkspace without the working folder: with neither
+	// InSetWorkspace is InProject without the working folder: with neither
 	// setting, no path is read.
 	InSetWorkspace
 	// Anywhere reads any file that the process can. It is for paths that a person typed.
 	Anywhere
+	// InProject is InWorkspace for paths that a model chose. Of hidden files it reads
+	// only pictures, audio and video, and it leaves out a working folder that is the
+	// home folder or above it.
+	InProject
 )
 
 // An Engine delivers attachments. It is safe for concurrent use, and several
@@ -194,16 +198,24 @@ func (e *Engine) configure(c Config) error {
 	if next.fleet, err = e.current.Load().fleet.With(c); err != nil {
 		return err
 	}
-	roots := c.WorkspaceRoots
-	if c.Workspace != "" || e.options.Reach != InSetWorkspace {
-		roots = slices.Concat([]string{cmp.Or(c.Workspace, ".")}, roots)
-	}
-	if e.options.Reach == Anywhere {
+	reach, roots := e.options.Reach, c.WorkspaceRoots
+	switch {
+	case reach == Anywhere:
 		next.paths = workspace.Anywhere(".")
-	} else if len(roots) > 0 {
-		if next.paths, err = workspace.Confined(roots[0], roots[1:]...); err != nil {
-			return err
-		}
+	case c.Workspace != "" || reach == InWorkspace:
+		next.paths, err = workspace.Confined(cmp.Or(c.Workspace, "."), roots...)
+	case reach == InProject:
+		next.paths, err = workspace.InProject(roots...)
+	case len(roots) > 0:
+		next.paths, err = workspace.Confined(roots[0], roots[1:]...)
+	}
+	if err != nil {
+		return err
+	}
+	if next.paths != nil && (reach == InProject || reach == InSetWorkspace) {
+		next.paths = next.paths.HidingAllBut(func(head []byte) bool {
+			return slices.Contains([]document.Kind{document.Picture, document.Audio, document.Video}, document.Identify(head, "").Kind)
+		})
 	}
 	e.current.Store(next)
 	return nil

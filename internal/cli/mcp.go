@@ -19,7 +19,8 @@ func (a *app) mcpCommand() *cobra.Command {
 
 read_file returns a picture, or a document's text. understand_media has the eyes
 answer a question about a picture or a region of it, named by its path, its URL
-or the id in a reading from the proxy. Only files in the workspace are read.`,
+or the id in a reading from the proxy. Only files in the workspace are read, and
+of hidden ones only pictures, audio and video.`,
 		Example: `  claude mcp add lendeye -- lendeye mcp
   lendeye mcp --workspace ~/project --eyes ollama/qwen3-vl`,
 	}, func(ctx context.Context, e *lendeye.Engine) error {
@@ -31,7 +32,7 @@ or the id in a reading from the proxy. Only files in the workspace are read.`,
 // is confined to the workspace and follows the settings file.
 func (a *app) stdioCommand(c *cobra.Command, serve func(context.Context, *lendeye.Engine) error) *cobra.Command {
 	var workspace string
-	c.Flags().StringVar(&workspace, "workspace", "", "read files only within `DIR` (default: the workspace setting, or the working folder)")
+	c.Flags().StringVar(&workspace, "workspace", "", "read files only within `DIR` (default: the workspace setting, or a working folder that is not home or above it)")
 	a.eyesFlag(c)
 	confined := func(settings lendeye.Config) lendeye.Config {
 		settings.Workspace = cmp.Or(workspace, settings.Workspace)
@@ -46,7 +47,7 @@ func (a *app) stdioCommand(c *cobra.Command, serve func(context.Context, *lendey
 			return err
 		}
 		log := newLogger(a.stderr, settings, slog.LevelWarn)
-		engine, err := lendeye.New(lendeye.Options{Config: confined(settings), Reach: lendeye.InWorkspace, Logger: log})
+		engine, err := lendeye.New(lendeye.Options{Config: confined(settings), Reach: lendeye.InProject, Logger: log})
 		if err != nil {
 			return err
 		}

@@ -22,8 +22,8 @@ func (a *app) rpcCommand() *cobra.Command {
   clipboard.paste  {session_key}
   provider.list
 
-Only files in the workspace are read. When the input ends, the turns that were
-received are still answered.`,
+Only files in the workspace are read, and of hidden ones only pictures, audio and
+video. When the input ends, the turns that were received are still answered.`,
 		Example: `  echo '{"jsonrpc":"2.0","id":1,"method":"turn.send","params":{"session_key":"a","content":"What failed?","media":["build.png"]}}' |
     lendeye rpc -m deepseek/deepseek-chat`,
 	}, func(ctx context.Context, e *lendeye.Engine) error {

@@ -21,11 +21,18 @@ var (
 	ErrNotRegular = errors.New("not a regular file")
 	ErrUnreadable = errors.New("cannot be read")
 	ErrInvalid    = errors.New("not a valid path")
+	ErrHidden     = errors.New("it is hidden or in a hidden folder, where only pictures, audio and video are read. " +
+		"The user can copy it to a path with no name that starts with a dot, or list its hidden folder in workspace_roots")
+	ErrHome = errors.New("lendeye was started in the home folder or above it, and does not take that as its workspace. " +
+		"The user can start it in a project's folder, or name a folder as workspace in lendeye's settings")
 )
 
-// Reason is a short, stable phrase for an error from [Policy.Open].
+// maxLinks is how many links are followed in one path.
+const maxLinks = 40
+
+// Reason is a stable phrase for an error from [Policy.Open].
 func Reason(err error) string {
-	for _, known := range []error{ErrMissing, ErrOutside, ErrNotRegular, ErrInvalid} {
+	for _, known := range []error{ErrMissing, ErrOutside, ErrNotRegular, ErrInvalid, ErrHidden, ErrHome} {
 		if errors.Is(err, known) {
 			return known.Error()
 		}
@@ -37,12 +44,16 @@ func Reason(err error) string {
 type Policy struct {
 	dir   string   // where relative paths start
 	roots []string // free of links; nil allows every file
+	// outside is the error for a path that is in no root.
+	outside error
+	// shown, if not nil, accepts the only hidden files that may be read.
+	shown func(head []byte) bool
 }
 
 // Confined reads only within dir and the further folders, whose own paths may
 // be relative to dir.
 func Confined(dir string, more ...string) (*Policy, error) {
-	p := &Policy{}
+	p := &Policy{outside: ErrOutside}
 	for _, name := range append([]string{dir}, more...) {
 		root, err := filepath.Abs(p.locate(expandHome(name)))
 		if err == nil {
@@ -85,7 +96,7 @@ func (p *Policy) Open(pasted string) (*File, error) {
 		if f, err = p.open(name); err == nil {
 			return f, nil
 		}
-		if errors.Is(err, ErrNotRegular) || errors.Is(err, ErrUnreadable) {
+		if errors.Is(err, ErrNotRegular) || errors.Is(err, ErrUnreadable) || errors.Is(err, ErrHidden) {
 			break
 		}
 	}
@@ -99,20 +110,22 @@ func (p *Policy) open(name string) (*File, error) {
 	if !valid(name) {
 		return nil, ErrInvalid
 	}
-	path := p.locate(name)
+	named := p.locate(name)
+	path, resolved := named, named
 	stat, open := os.Stat, os.OpenFile
 	if p.roots != nil {
 		// Links are followed first to pick the root. The root then holds even
 		// if one of them is swapped meanwhile.
 		dir, inside, ok := p.within(path)
 		if !ok {
-			return nil, ErrOutside
+			return nil, p.outside
 		}
 		root, err := os.OpenRoot(dir)
 		if err != nil {
 			return nil, classify(err)
 		}
 		defer root.Close()
+		resolved = filepath.Join(dir, inside)
 		path, stat, open = inside, root.Stat, root.OpenFile
 	}
 	// Merely opening a device can set it going, so look first.
@@ -124,6 +137,9 @@ func (p *Policy) open(name string) (*File, error) {
 		return nil, classify(err)
 	}
 	size, err := regular(f.Stat())
+	if err == nil {
+		err = p.checkHidden(f, named, resolved)
+	}
 	if err != nil {
 		f.Close()
 		return nil, err
@@ -146,7 +162,7 @@ func (p *Policy) within(path string) (root, inside string, ok bool) {
 		!slices.ContainsFunc(p.roots, func(root string) bool { return strings.EqualFold(filepath.VolumeName(root), share) }) {
 		return "", "", false
 	}
-	path = followLinks(path, new(40))
+	path = followLinks(path, new(maxLinks))
 	for _, root := range p.roots {
 		if inside, err := filepath.Rel(root, path); err == nil && filepath.IsLocal(inside) {
 			return root, inside, true
