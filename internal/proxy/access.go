@@ -57,21 +57,33 @@ func IsLoopback(host string) bool {
 	return err == nil && address.IsLoopback() || strings.EqualFold(host, "localhost")
 }
 
-// admit finds the caller's token, and takes it out of the request wherever it
-// stands, so that it never goes upstream.
+// match returns the owner of the token that has a value.
+func match(tokens []token, value string) (owner string, found bool) {
+	hash := sha256.Sum256([]byte(value))
+	for _, t := range tokens {
+		if subtle.ConstantTimeCompare(hash[:], t.hash[:]) == 1 {
+			owner, found = t.owner, true
+		}
+	}
+	return owner, found
+}
+
+// admit returns the owner of a request. Without tokens, everyone is the same owner.
 func admit(r *http.Request, tokens []token) (owner string, ok bool) {
 	defer r.Header.Del(TokenHeader)
 	if len(tokens) == 0 {
 		return "", true
 	}
-	isToken := func(value string) (found bool) {
-		hash := sha256.Sum256([]byte(value))
-		for _, t := range tokens {
-			if subtle.ConstantTimeCompare(hash[:], t.hash[:]) == 1 {
-				owner, found = cmp.Or(owner, t.owner), true
-			}
-		}
-		return found
+	return takeToken(r, tokens)
+}
+
+// takeToken finds the caller's token, and takes it out of every place where a key
+// may stand, so that it never goes upstream.
+func takeToken(r *http.Request, tokens []token) (owner string, found bool) {
+	isToken := func(value string) bool {
+		its, ok := match(tokens, value)
+		owner, found = cmp.Or(owner, its), found || ok
+		return ok
 	}
 	isToken(r.Header.Get(TokenHeader))
 	if _, password, basic := r.BasicAuth(); basic && isToken(password) {
@@ -86,5 +98,5 @@ func admit(r *http.Request, tokens []token) (owner string, ok bool) {
 		query.Del(fleet.KeyParameter)
 		r.URL.RawQuery = query.Encode()
 	}
-	return owner, owner != ""
+	return owner, found
 }

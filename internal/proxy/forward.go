@@ -26,7 +26,7 @@ func Forwarder(transport http.RoundTripper, log *slog.Logger, destination func(*
 		ErrorLog:   slog.NewLogLogger(log.Handler(), slog.LevelDebug),
 		Rewrite:    func(r *httputil.ProxyRequest) { r.Out.URL, r.Out.Host = destination(r.In.URL), "" },
 		ErrorHandler: func(w http.ResponseWriter, r *http.Request, err error) {
-			if r.Context().Err() == nil {
+			if r.Context().Err() == nil { // otherwise serveOrRefuse answers
 				refuse(w, r, http.StatusBadGateway, "the request did not reach the provider: "+err.Error())
 			}
 		},

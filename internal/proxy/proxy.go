@@ -1,4 +1,4 @@
-// Package proxy is the HTTP front door. It decides who may come in and where a
+// Package proxy is the HTTP server. It decides who may call it and where a
 // path leads, and leaves everything about attachments to the engine.
 package proxy
 
@@ -25,27 +25,46 @@ type Options struct {
 	Upstream *url.URL
 	// Own returns the handler for a request that is for lendeye itself, such as
 	// its page, or nil. It is asked only once the caller has been admitted.
-	Own    func(*http.Request) http.Handler
+	Own func(*http.Request) http.Handler
+	// Secret keeps other accounts on this machine from what Own serves while there
+	// are no tokens. Empty leaves that to Own.
+	Secret string
+	// Public returns the handler that stands in for Own's when the caller lacks
+	// the secret, or nil to refuse.
+	Public func(*http.Request) http.Handler
 	Logger *slog.Logger
 }
 
 // A Proxy is an http.Handler.
 type Proxy struct {
-	own       func(*http.Request) http.Handler
-	forward   http.Handler
-	tokens    atomic.Pointer[[]token]
-	readiness readiness
+	own, public func(*http.Request) http.Handler
+	secret      secret
+	forward     http.Handler
+	tokens      atomic.Pointer[[]token]
+	readiness   readiness
 }
 
 // New returns a proxy that admits only callers on this machine, until it is
 // given tokens.
 func New(o Options) *Proxy {
-	p := &Proxy{own: o.Own, forward: Forwarder(o.Engine, o.Logger, func(in *url.URL) *url.URL { return destination(o.Upstream, in) })}
+	p := &Proxy{
+		own: orNone(o.Own), public: orNone(o.Public), secret: newSecret(o.Secret),
+		forward: Forwarder(o.Engine, o.Logger, func(in *url.URL) *url.URL { return destination(o.Upstream, in) }),
+	}
 	p.SetTokens(nil)
 	return p
 }
 
-func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func orNone(route func(*http.Request) http.Handler) func(*http.Request) http.Handler {
+	if route == nil {
+		return func(*http.Request) http.Handler { return nil }
+	}
+	return route
+}
+
+func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) { serveOrRefuse(w, r, p.route) }
+
+func (p *Proxy) route(w http.ResponseWriter, r *http.Request) {
 	tokens := *p.tokens.Load()
 	if why := stranger(r, len(tokens) > 0); why != "" {
 		refuse(w, r, http.StatusForbidden, why)
@@ -59,6 +78,11 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		p.readiness.ServeHTTP(w, r)
 		return
 	}
+	if p.secret != nil && strings.HasPrefix(r.URL.Path, linkPrefix) {
+		p.serveLink(w, r, len(tokens) > 0)
+		return
+	}
+	hasSecret := p.secret.take(r)
 	owner, ok := admit(r, tokens)
 	if !ok {
 		if r.Method == http.MethodGet { // lets a browser ask for the token
@@ -70,13 +94,15 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if owner != "" {
 		r = r.WithContext(lendeye.WithOwner(r.Context(), owner))
 	}
-	if p.own != nil {
-		if h := p.own(r); h != nil {
-			h.ServeHTTP(w, r)
-			return
-		}
+	own := p.own(r)
+	switch {
+	case own == nil:
+		p.forward.ServeHTTP(w, r)
+	case hasSecret || len(tokens) > 0 || p.secret == nil:
+		own.ServeHTTP(w, r)
+	default:
+		p.serveSignedOut(w, r)
 	}
-	p.forward.ServeHTTP(w, r)
 }
 
 // destination returns the URL for the engine: a named provider for /p/NAME/...,
