@@ -106,7 +106,8 @@ func (a *api) picture(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-// describe reads a dropped file as `lendeye describe` would.
+// describe reads a dropped file as `lendeye describe` would, with the eyes that its
+// owner's turns have.
 func (a *api) describe(w http.ResponseWriter, r *http.Request) error {
 	if r.ContentLength > eyes.MaxBytes {
 		return errTooLarge
@@ -126,7 +127,7 @@ func (a *api) describe(w http.ResponseWriter, r *http.Request) error {
 		return errTooLarge
 	}
 	_ = control.SetReadDeadline(time.Time{})
-	outcomes, err := a.engine.Describe(r.Context(), lendeye.File{Data: data, Name: clip(r.URL.Query().Get("name"))})
+	outcomes, err := a.engine.Describe(a.journal.WithLatestEyes(r.Context()), lendeye.File{Data: data, Name: clip(r.URL.Query().Get("name"))})
 	if err != nil {
 		return err
 	}
@@ -146,7 +147,11 @@ func (a *api) reread(w http.ResponseWriter, r *http.Request) error {
 	}
 	report, old := request.Report, request.Attachments[i]
 	report.Time, report.Repairs = time.Now(), nil
-	outcome, err := a.engine.Admin().Reread(lendeye.WithEyesOf(r.Context(), report), old.ID)
+	ctx := lendeye.WithEyesOf(r.Context(), report)
+	if report.Wire == "" { // a dropped file, which no request held
+		ctx = a.journal.WithLatestEyes(r.Context())
+	}
+	outcome, err := a.engine.Admin().Reread(ctx, old.ID)
 	if err != nil {
 		return err
 	}

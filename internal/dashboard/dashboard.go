@@ -28,10 +28,7 @@ func Owns(r *http.Request) bool {
 // to its context's [lendeye.Owner].
 func Handler(engine *lendeye.Engine, journal *Journal) http.Handler {
 	a := &api{engine: engine, journal: journal, uploads: make(chan struct{}, mostUploads)}
-	mux := http.NewServeMux()
-	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) { serveAsset(w, r, "page.html") })
-	mux.HandleFunc("GET /favicon.ico", func(w http.ResponseWriter, r *http.Request) { serveAsset(w, r, "icon.svg") })
-	mux.HandleFunc("GET /lendeye/assets/{name}", func(w http.ResponseWriter, r *http.Request) { serveAsset(w, r, r.PathValue("name")) })
+	mux := files("page.html")
 	mux.Handle("GET /lendeye/health", action(a.health))
 	mux.Handle("GET /lendeye/requests", action(a.list))
 	mux.Handle("GET /lendeye/requests/{request}", action(a.request))
@@ -39,11 +36,36 @@ func Handler(engine *lendeye.Engine, journal *Journal) http.Handler {
 	mux.Handle("POST /lendeye/attachments", action(a.describe))
 	mux.Handle("GET /lendeye/attachments/{id}/picture", action(a.picture))
 	mux.Handle("DELETE /lendeye/attachments/{id}", action(a.forget))
-	guarded := http.NewCrossOriginProtection().Handler(mux)
+	return protected(mux)
+}
+
+// Public returns the handler for a visitor who has not signed in, whose front page
+// says how to. It is nil for a request that needs more than the page's own files.
+func Public(r *http.Request) http.Handler {
+	mux := files("signin.html")
+	if _, pattern := mux.Handler(r); pattern == "" {
+		return nil
+	}
+	return protected(mux)
+}
+
+// files serves the assets, with one of them as the front page.
+func files(front string) *http.ServeMux {
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) { serveAsset(w, r, front) })
+	mux.HandleFunc("GET /favicon.ico", func(w http.ResponseWriter, r *http.Request) { serveAsset(w, r, "icon.svg") })
+	mux.HandleFunc("GET /lendeye/assets/{name}", func(w http.ResponseWriter, r *http.Request) { serveAsset(w, r, r.PathValue("name")) })
+	return mux
+}
+
+// protected adds what keeps other web pages and the browser's cache from a handler's answers.
+func protected(next http.Handler) http.Handler {
+	guarded := http.NewCrossOriginProtection().Handler(next)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		h := w.Header()
 		h.Set("Content-Security-Policy", policy)
 		h.Set("Cross-Origin-Resource-Policy", "same-origin")
+		h.Set("Referrer-Policy", "same-origin") // the page's address may hold a secret
 		h.Set("X-Content-Type-Options", "nosniff")
 		h.Set("Cache-Control", "no-store") // what is forgotten must not live on in a browser's cache
 		guarded.ServeHTTP(w, r)

@@ -183,3 +183,22 @@ func TestOneOwnersUnknownVerdictIsNotSettledByAnothersProof(t *testing.T) {
 		t.Errorf("the verdicts are %+v", got.Verdicts)
 	}
 }
+
+func TestADroppedFileIsReadByTheEyesOfItsOwnersLatestSuccess(t *testing.T) {
+	v := newVisitor(t)
+	drop := func(v visitor, seed uint32) request {
+		return v.open(decode[int64](t, v.do(http.MethodPost, "/lendeye/attachments", bytes.NewReader(fake.PNG(64, 64, seed)))))
+	}
+	v.send("coder", fake.PNG(64, 64, 9))
+	v.journal.Record(lendeye.Report{Status: http.StatusUnauthorized})
+	for seed := range uint32(2) {
+		got := drop(v, seed)
+		again := v.open(decode[int64](t, v.want(http.StatusOK, http.MethodPost, got.path()+"/attachments/"+got.Attachments[0].ID+"/reread")))
+		if got.Attachments[0].By != "main/vision" || again.Attachments[0].By != "main/vision" {
+			t.Errorf("it was read as %+v, and again as %+v", got, again)
+		}
+	}
+	if got := drop(v.as("second"), 3).Attachments[0]; got.Fate != lendeye.Noted {
+		t.Errorf("another owner's file was read with the first one's key: %+v", got)
+	}
+}

@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -79,6 +80,24 @@ func (j *Journal) Record(r lendeye.Report) {
 	if !r.Counting {
 		j.add(sent, r)
 	}
+}
+
+// WithLatestEyes returns a context under which files are read by the eyes of its
+// owner's latest successful request. If there is none, it returns ctx.
+func (j *Journal) WithLatestEyes(ctx context.Context) context.Context {
+	var latest *lendeye.Report
+	j.with(lendeye.Owner(ctx), func(b *book) {
+		for _, e := range slices.Backward(b.entries) {
+			if e.kind == sent && e.report.Status/100 == 2 {
+				latest = new(e.report)
+				return
+			}
+		}
+	})
+	if latest == nil {
+		return ctx
+	}
+	return lendeye.WithEyesOf(ctx, *latest)
 }
 
 func (j *Journal) add(k kind, r lendeye.Report) (id int64) {

@@ -24,7 +24,7 @@ let turn = Promise.resolve();
 function refresh() {
   turn = turn.then(update).then(
     () => pulse("good", "Live"),
-    (error) => pulse("bad", error.status === 401 ? "Token refused" : "Not connected"));
+    (error) => pulse("bad", error.status === 401 ? "Signed out" : "Not connected"));
   return turn;
 }
 
@@ -147,7 +147,9 @@ for (const type of ["pointerdown", "focusin", "wheel"]) {
   main.addEventListener(type, () => pinned === null && open.id !== null && choose(open.id), { passive: true });
 }
 
-$("recipe").textContent = `OPENAI_BASE_URL=${base}v1\nANTHROPIC_BASE_URL=${base.slice(0, -1)}`;
+// Clients get the proxy's address, without the secret of the link that signs in.
+const proxy = base.replace(/\/(lendeye\/page\/[^/]+\/)?$/, "");
+$("recipe").textContent = `OPENAI_BASE_URL=${proxy}/v1\nANTHROPIC_BASE_URL=${proxy}`;
 document.onvisibilitychange = () => document.hidden || refresh();
 for (await refresh(); ; ) {
   await new Promise((wake) => setTimeout(wake, 1000));
