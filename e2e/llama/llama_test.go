@@ -176,7 +176,7 @@ func TestLlamaServer(t *testing.T) {
 				}
 			}
 			var page struct{ Requests []lendeye.Report }
-			got := call(t, http.MethodGet, proxy.URL+"/lendeye/requests", "", nil)
+			got := call(t, http.MethodGet, proxy.Page+"lendeye/requests", "", nil)
 			if err := json.Unmarshal(got.body, &page); err != nil || len(page.Requests) == 0 {
 				t.Fatalf("%v: %s", err, got.body)
 			}

@@ -45,11 +45,14 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
+const secret = "SECRET-OF-THE-PAGE"
+
 // A site is a proxy with its page, in front of a fake provider.
 type site struct {
 	*httptest.Server
 	t     *testing.T
 	proxy *proxy.Proxy
+	link  string // signs in to the page
 }
 
 // newSite has a blind model, "coder", and eyes that answer with read.
@@ -78,13 +81,15 @@ func newSite(t *testing.T, read func(picture []byte) *fake.Reply) *site {
 	}
 	t.Cleanup(func() { engine.Close() })
 	handler := dashboard.Handler(engine, journal)
-	p := proxy.New(proxy.Options{Engine: engine, Logger: slog.New(slog.DiscardHandler), Own: func(r *http.Request) http.Handler {
+	own := func(r *http.Request) http.Handler {
 		if dashboard.Owns(r) {
 			return handler
 		}
 		return nil
-	}})
+	}
+	p := proxy.New(proxy.Options{Engine: engine, Logger: slog.New(slog.DiscardHandler), Own: own, Secret: secret, Public: dashboard.Public})
 	s := &site{Server: httptest.NewServer(p), t: t, proxy: p}
+	s.link = proxy.Link(s.URL, secret)
 	t.Cleanup(s.Close)
 	return s
 }
@@ -112,8 +117,16 @@ type tab struct {
 	ctx context.Context
 }
 
-// open loads a page. A script's exception or a breach of the policy fails the test.
+// open loads the page, and waits until it is live.
 func open(t *testing.T, url string) tab {
+	t.Helper()
+	b := load(t, url)
+	b.awaitText("#pulse", "Live")
+	return b
+}
+
+// load opens a tab. A script's exception or a breach of the policy fails the test.
+func load(t *testing.T, url string) tab {
 	t.Helper()
 	ctx, closeTab := chromedp.NewContext(browser)
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
@@ -135,7 +148,6 @@ func open(t *testing.T, url string) tab {
 		t.Fatal(err)
 	}
 	b.do(chromedp.EmulateViewport(1280, 800), chromedp.Navigate(url))
-	b.awaitText("#pulse", "Live")
 	return b
 }
 

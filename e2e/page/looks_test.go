@@ -24,7 +24,7 @@ func TestThePageFitsEveryWindowInLightAndDark(t *testing.T) {
 	s := newSite(t, func(picture []byte) *fake.Reply {
 		return &fake.Reply{Text: readings[fake.Shows(picture)], Delay: 300 * time.Millisecond}
 	})
-	b := open(t, s.URL)
+	b := open(t, s.link)
 	look := func(name, scheme string, width, height int64) (ground string) {
 		b.prefer(scheme)
 		b.do(chromedp.EmulateViewport(width, height))
@@ -61,4 +61,9 @@ func TestThePageFitsEveryWindowInLightAndDark(t *testing.T) {
 	s.send("coder", fake.File("notes.txt", "text/plain", []byte(terminal.Text)))
 	b.awaitText("article", "notes.txt")
 	look("document", "dark", 1280, 800)
+
+	b.do(chromedp.Navigate(s.URL))
+	b.awaitText("pre", "lendeye page")
+	look("sign-in", "light", 1280, 800)
+	look("sign-in-narrow", "dark", 320, 700)
 }

@@ -2,6 +2,8 @@ package page_test
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -18,7 +20,7 @@ func picture(seed uint32) fake.Part { return fake.Image(fake.PNG(64, 48, seed)) 
 
 func TestARequestAppearsLiveWithItsPictureBesideTheExactText(t *testing.T) {
 	s := newSite(t, says("A red  square.\n\n\tIndented."))
-	b := open(t, s.URL)
+	b := open(t, s.link)
 	b.awaitText("#welcome", "OPENAI_BASE_URL="+s.URL+"/v1")
 	s.send("coder", fake.Text("hello"))
 	b.awaitText("#welcome", "none has held an attachment")
@@ -29,7 +31,7 @@ func TestARequestAppearsLiveWithItsPictureBesideTheExactText(t *testing.T) {
 	b.awaitText("#requests", "1 described")
 	b.awaitText("#health", "office · spare")
 	told := get(b, chromedp.Evaluate[string](
-		`fetch("/lendeye/requests/" + document.querySelector("#requests li").dataset.id).then(r => r.json()).then(r => r.attachments[0].text)`,
+		`fetch("lendeye/requests/" + document.querySelector("#requests li").dataset.id).then(r => r.json()).then(r => r.attachments[0].text)`,
 		chromedp.EvalAwaitPromise))
 	if shown := b.eval(`document.querySelector("article pre").textContent`); shown != told || !strings.Contains(shown, "A red  square.\n\n\tIndented.") {
 		t.Errorf("the page shows %q for %q", shown, told)
@@ -46,7 +48,7 @@ func TestMarkupInReadingsAndNamesStaysText(t *testing.T) {
 	const markup = `<b class=stray>bold</b><script>document.title="changed"</script>`
 	s := newSite(t, says(markup))
 	s.send("coder", fake.File("<i class=stray>.png", "image/png", fake.PNG(64, 48, 1)))
-	b := open(t, s.URL)
+	b := open(t, s.link)
 	b.awaitText("article pre", markup)
 	b.awaitText("article h3", "<i class=stray>.png")
 	s.send(markup, picture(2))
@@ -59,7 +61,7 @@ func TestMarkupInReadingsAndNamesStaysText(t *testing.T) {
 }
 
 func TestAFileCanBeChosenDroppedOrPasted(t *testing.T) {
-	b := open(t, newSite(t, says("A plain square.")).URL)
+	b := open(t, newSite(t, says("A plain square.")).link)
 	path := filepath.Join(t.TempDir(), "a & b.png")
 	if err := os.WriteFile(path, fake.PNG(64, 48, 1), 0o600); err != nil {
 		t.Fatal(err)
@@ -88,7 +90,7 @@ func TestAnAttachmentCanBeReadAgainAndForgotten(t *testing.T) {
 	var readings atomic.Int32
 	s := newSite(t, func([]byte) *fake.Reply { return &fake.Reply{Text: fmt.Sprint("Reading number ", readings.Add(1))} })
 	s.send("coder", picture(1))
-	b := open(t, s.URL)
+	b := open(t, s.link)
 	b.awaitText("article pre", "Reading number 1")
 	b.press("Read again")
 	b.awaitText("article pre", "Reading number 2")
@@ -108,7 +110,7 @@ func TestNewRequestsLeaveTheKeyboardWhereItWas(t *testing.T) {
 	s.send("first", picture(1))
 	s.send("coder", picture(1))
 	s.send("third", picture(1))
-	b := open(t, s.URL)
+	b := open(t, s.link)
 	b.do(chromedp.KeyEvent(kb.Tab+kb.Tab+kb.Tab), chromedp.KeyEvent(kb.ArrowDown))
 	b.awaitText("#request h2", "coder")
 	s.send("fourth", picture(1))
@@ -132,4 +134,18 @@ func TestABrowserSignsInWithItsToken(t *testing.T) {
 	b.eval(`(files => (files.items.add(new File(["mine alone"], "note.txt")),
 		document.dispatchEvent(new DragEvent("drop", {dataTransfer: files}))))(new DataTransfer)`)
 	b.awaitText("article pre", "mine alone")
+}
+
+func TestABrowserGivesTheSecretToNoOtherPort(t *testing.T) {
+	s := newSite(t, says("A plain square."))
+	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, "got ", r.Header) }))
+	defer other.Close()
+	b := open(t, s.link)
+	b.do(chromedp.Navigate(other.URL + "/lendeye/requests"))
+	b.awaitText("body", "got ")
+	if got := b.eval(`document.body.textContent`); strings.Contains(got, secret) {
+		t.Error(got)
+	}
+	b.do(chromedp.Navigate(strings.Replace(s.link, secret, "OLD", 1)))
+	b.awaitText("h2", "Sign in")
 }

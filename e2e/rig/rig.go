@@ -51,6 +51,8 @@ type Options struct {
 type Proxy struct {
 	*Process
 	URL, Home string
+	// Page is the link that signs in to its page, and ends with a slash.
+	Page string
 }
 
 // Serve starts a proxy on a free port, and returns once it listens.
@@ -63,7 +65,8 @@ func (b Binary) Serve(t TB, o Options) *Proxy {
 	env := append([]string{"HOME=" + dir, "LENDEYE_HOME=" + home, "LENDEYE_OFFLINE=1"}, o.Env...)
 	argv := slices.Concat(o.Under, []string{string(b), "serve", "--config", settings, "--listen", "127.0.0.1:0"}, o.Args)
 	p := start(t, env, argv...)
-	return &Proxy{Process: p, Home: home, URL: p.awaitLog(regexp.MustCompile(`is listening.*?(https?://[\d.:]+)[" ]`))[1]}
+	logged := p.awaitLog(regexp.MustCompile(`is listening.*?(https?://[\d.:]+)[" ].*?(https?://[^" ]+)[" ]`))
+	return &Proxy{Process: p, Home: home, URL: logged[1], Page: logged[2]}
 }
 
 // A Valkey is a running valkey-server or redis-server that keeps nothing on disk.

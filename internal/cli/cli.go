@@ -70,7 +70,7 @@ local OCR. A refusal is repaired before the client hears of it.`,
 		title    string
 		commands []*cobra.Command
 	}{
-		{"In front of a client:", []*cobra.Command{a.runCommand(), a.serveCommand()}},
+		{"In front of a client:", []*cobra.Command{a.runCommand(), a.serveCommand(), a.pageCommand()}},
 		{"With files:", []*cobra.Command{a.describeCommand(), a.askCommand(), a.mcpCommand(), a.rpcCommand()}},
 		{"Setting up and checking:", []*cobra.Command{a.doctorCommand(), a.providerCommand(), a.modelsCommand(), a.cacheCommand(), a.evalCommand()}},
 	} {

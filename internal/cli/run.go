@@ -115,14 +115,14 @@ func (a *app) runBehindProxy(ctx context.Context, r launch.Request, settings len
 	}
 
 	engine, own, err := servedEngine(lendeye.Options{
-		Config: inWorkingFolder(settings), Reach: lendeye.InWorkspace, Logger: log,
+		Config: inWorkingFolder(settings), Reach: lendeye.InProject, Logger: log,
 		OnReport: tally.report, OnSideCall: tally.sideCall,
 	})
 	if err != nil {
 		return 0, err
 	}
 	defer engine.Close()
-	router, err := paths.router(setup.Upstreams, engine, own, tally, log)
+	router, err := paths.router(setup.Upstreams, engine, own.route, tally, log)
 	if err != nil {
 		return 0, err
 	}

@@ -32,6 +32,9 @@ func (a *app) runByHand(r launch.Request, settings lendeye.Config, dirs config.D
 	}
 	r.Route = runRoutes(func(n int) string { return "http://" + listen(n) })
 	r.MCPURL, r.MCPEnv = "http://"+listen(0)+"/mcp", runVariables(r.Env, settings)
+	if r.MCPToken, err = loadSecret(dirs.State); err != nil {
+		return fmt.Errorf("%w; set LENDEYE_HOME to a folder that you can write to", err)
+	}
 	r.MCPCommand = append([]string{"lendeye", "mcp"}, flags...)
 	setup, err := a.runPlan(r, settings)
 	if err != nil {

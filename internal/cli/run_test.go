@@ -240,3 +240,14 @@ func TestRunPrintsASetUpWithoutKeys(t *testing.T) {
 		t.Errorf("it ended with %d, started a log or showed a key:\n%s%s", status, stdout, stderr)
 	}
 }
+
+func TestRunPrintsTheSecretOnlyForAClientThatUsesTheProxysTools(t *testing.T) {
+	runHome(t, "")
+	t.Setenv("PI_CODING_AGENT_DIR", "")
+	for client, want := range map[string]bool{"pi": true, "claude": false, "codex": false} {
+		stdout, stderr, _ := lendeye(t, "", "run", "--print", "--upstream", "http://127.0.0.1:2/v1", "--", client, "--model", "m")
+		if strings.Contains(stdout, pageLine(t, "--secret")) != want {
+			t.Errorf("%s:\n%s%s", client, stdout, stderr)
+		}
+	}
+}

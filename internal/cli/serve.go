@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net"
 	"net/url"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -32,8 +33,8 @@ A request's path is appended to --upstream, with the client's own key. Without
 --upstream it goes to the default provider, and /p/NAME/... picks any other.
 Changes to the settings file take effect while it runs.
 
-Open its address in a browser to see what each model was told. It also serves
-MCP at /mcp and Prometheus metrics at /metrics.`,
+` + "`lendeye page`" + ` opens the page that shows what each model was told. The proxy
+also serves MCP at /mcp and Prometheus metrics at /metrics.`,
 		Example: `  lendeye serve --upstream https://api.deepseek.com/anthropic
   lendeye serve --upstream http://127.0.0.1:11434 --eyes ollama/qwen3-vl`,
 		Args: cobra.NoArgs,
@@ -66,6 +67,10 @@ func (a *app) serve(ctx context.Context, rawUpstream, listen string) error {
 	if err := checkExposure(listen, settings); err != nil {
 		return err
 	}
+	dirs, err := config.FindDirs(os.Getenv)
+	if err != nil {
+		return err
+	}
 	log := newLogger(a.stderr, settings, slog.LevelInfo)
 	engine, own, err := servedEngine(lendeye.Options{Config: settings, Reach: lendeye.InSetWorkspace, Logger: log})
 	if err != nil {
@@ -76,12 +81,16 @@ func (a *app) serve(ctx context.Context, rawUpstream, listen string) error {
 	if err != nil {
 		return err
 	}
-	p := proxy.New(proxy.Options{Engine: engine, Upstream: upstream, Own: own, Logger: log})
+	secret := serveSecret(dirs.State, log)
+	p := proxy.New(proxy.Options{Engine: engine, Upstream: upstream, Own: own.routeWithEyes, Secret: secret, Public: own.public, Logger: log})
 	p.SetTokens(settings.AccessTokens)
 
 	guarded := len(settings.AccessTokens) > 0
+	link := pageLink(address, secret, guarded)
+	withdraw := publishLink(ctx, dirs.State, link, log)
+	defer withdraw()
 	stopWatching := a.watchSettings(ctx, log, func(next lendeye.Config) error {
-		// A file that was cut short must not open the door.
+		// A file that was cut short must not let everyone in.
 		if guarded && len(next.AccessTokens) == 0 {
 			return errors.New("access_tokens is gone: restart lendeye to serve without tokens")
 		}
@@ -96,7 +105,7 @@ func (a *app) serve(ctx context.Context, rawUpstream, listen string) error {
 		return nil
 	})
 	defer stopWatching()
-	log.Info("lendeye is listening", "url", address,
+	log.Info("lendeye is listening", "url", address, "page", link,
 		"upstream", cmp.Or(config.RedactURL(rawUpstream), settings.DefaultProvider, "/p/NAME"),
 		"eyes", eyesSummary(settings, engine.Admin().HasOCR()))
 	defer log.Info("lendeye has stopped")

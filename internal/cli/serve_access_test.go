@@ -72,7 +72,7 @@ func TestServeReadsItsOwnFilesOverMCPOnlyInAWorkspaceThatWasSet(t *testing.T) {
 	for workspace, want := range map[string]bool{"": false, fmt.Sprintf("workspace = %q", folder): true} {
 		newHome(t, workspace+settings)
 		url, _, _ := serve(t)
-		_, text := serveCall(t, http.MethodPost, url+"/mcp", "", serveToolCall("read_file", "path", "notes.txt"))
+		_, text := serveCall(t, http.MethodPost, url+"/mcp", pageLine(t, "--secret"), serveToolCall("read_file", "path", "notes.txt"))
 		if strings.Contains(text, "the server's words") != want {
 			t.Errorf("with %q: %s", workspace, text)
 		}

@@ -10,30 +10,59 @@ import (
 	"github.com/lendeye/lendeye/internal/metrics"
 )
 
-// servedEngine opens an engine for a proxy, and returns with it the router of
-// lendeye's own paths, for proxy.Options.Own: the page, /metrics and /mcp. Each
-// is built when it is first asked for. Hooks in the options are still called.
-func servedEngine(o lendeye.Options) (engine *lendeye.Engine, own func(*http.Request) http.Handler, err error) {
+// ownPaths are the paths that a proxy answers itself: the page, /metrics and /mcp.
+// Each handler is built when it is first asked for.
+type ownPaths struct {
+	journal              *dashboard.Journal
+	page, metrics, tools func() http.Handler
+}
+
+// servedEngine opens an engine for a proxy. Hooks in the options are still called.
+func servedEngine(o lendeye.Options) (*lendeye.Engine, ownPaths, error) {
 	journal, counts := new(dashboard.Journal), metrics.New()
 	o.OnReport = allHooks(journal.Record, counts.Report, o.OnReport)
 	o.OnSideCall = allHooks(counts.SideCall, o.OnSideCall)
-	if engine, err = lendeye.New(o); err != nil {
-		return nil, nil, err
+	engine, err := lendeye.New(o)
+	if err != nil {
+		return nil, ownPaths{}, err
 	}
-	page := sync.OnceValue(func() http.Handler { return dashboard.Handler(engine, journal) })
-	scrape := sync.OnceValue(func() http.Handler { return counts.Handler(engine) })
-	tools := sync.OnceValue(func() http.Handler { return mcpserver.Handler(engine, version()) })
-	return engine, func(r *http.Request) http.Handler {
-		switch {
-		case dashboard.Owns(r):
-			return page()
-		case r.URL.Path == "/metrics":
-			return scrape()
-		case r.URL.Path == "/mcp":
-			return tools()
-		}
-		return nil
+	return engine, ownPaths{
+		journal: journal,
+		page:    sync.OnceValue(func() http.Handler { return dashboard.Handler(engine, journal) }),
+		metrics: sync.OnceValue(func() http.Handler { return counts.Handler(engine) }),
+		tools:   sync.OnceValue(func() http.Handler { return mcpserver.Handler(engine, version()) }),
 	}, nil
+}
+
+// route returns the handler of one of the paths, or nil.
+func (p ownPaths) route(r *http.Request) http.Handler {
+	switch {
+	case dashboard.Owns(r):
+		return p.page()
+	case r.URL.Path == "/metrics":
+		return p.metrics()
+	case r.URL.Path == "/mcp":
+		return p.tools()
+	}
+	return nil
+}
+
+// routeWithEyes is route, and gives the tools the eyes of the caller's own turns.
+func (p ownPaths) routeWithEyes(r *http.Request) http.Handler {
+	if r.URL.Path != "/mcp" {
+		return p.route(r)
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		p.tools().ServeHTTP(w, r.WithContext(p.journal.WithLatestEyes(r.Context())))
+	})
+}
+
+// public returns the handler of a path that shows nothing of any request, or nil.
+func (p ownPaths) public(r *http.Request) http.Handler {
+	if r.URL.Path == "/metrics" {
+		return p.metrics()
+	}
+	return dashboard.Public(r)
 }
 
 // allHooks returns a hook that calls each one that is set.

@@ -1,13 +1,17 @@
 package cli_test
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/lendeye/lendeye/internal/fake"
 )
@@ -146,6 +150,7 @@ func TestServeAnswersItsOwnPathsAndPassesOnTheRest(t *testing.T) {
 	url, _, _ := serve(t)
 	serveTurn(t, url, "", fake.Image(fake.PNG(64, 64, 1)))
 	provider.Reset()
+	secret := pageLine(t, "--secret")
 	for path, want := range map[string][]string{
 		"/":                 {"<title>lendeye</title>"},
 		"/favicon.ico":      {"<svg"},
@@ -154,12 +159,56 @@ func TestServeAnswersItsOwnPathsAndPassesOnTheRest(t *testing.T) {
 		"/metrics":          {`lendeye_attachments_total{fate="described"} 1`, `lendeye_side_calls_total{purpose="reading",result="ok"} 1`},
 		"/v1/models":        nil,
 	} {
-		_, text := serveCall(t, http.MethodGet, url+path, "", nil)
+		_, text := serveCall(t, http.MethodGet, url+path, secret, nil)
 		wantIn(t, text, want...)
 	}
-	_, tools := serveCall(t, http.MethodPost, url+"/mcp", "", []byte(`{"jsonrpc":"2.0","id":1,"method":"tools/list"}`))
+	_, tools := serveCall(t, http.MethodPost, url+"/mcp", secret, []byte(`{"jsonrpc":"2.0","id":1,"method":"tools/list"}`))
 	wantIn(t, tools, "understand_media")
 	if calls := provider.Calls(); len(calls) != 1 || calls[0].Path != "/v1/models" {
 		t.Errorf("the provider got %+v, want only /v1/models", calls)
+	}
+}
+
+func TestServeLendsTheEyesOfTheCallersTurnsToThePageAndTheTools(t *testing.T) {
+	upstream := fake.Start(t, &fake.Provider{Keys: []string{"callers-key"}, Script: func(c fake.Call) *fake.Reply {
+		if c.Purpose != fake.Listing {
+			return nil
+		}
+		return &fake.Reply{Status: http.StatusOK, Body: `{"data":[{"id":"coder","architecture":{"input_modalities":["text"]}},
+			{"id":"vision","architecture":{"input_modalities":["text","image"]}}]}`}
+	}})
+	newHome(t, "eyes.ocr = false")
+	url, _, _ := serve(t, "--upstream", upstream+"/v1")
+	serveTurn(t, url, "callers-key", fake.Text("hello"))
+	secret, picture := pageLine(t, "--secret"), fake.PNG(64, 64, 1)
+	_, entry := serveCall(t, http.MethodPost, url+"/lendeye/attachments", secret, picture)
+	_, shown := serveCall(t, http.MethodGet, url+"/lendeye/requests/"+strings.TrimSpace(entry), secret, nil)
+	wantIn(t, shown, fake.Shows(picture))
+	question := bytes.Replace(serveToolCall("understand_media", "source", regexp.MustCompile(`att_\w+`).FindString(shown)), []byte(`"source"`), []byte(`"question":"What?","source"`), 1)
+	_, answer := serveCall(t, http.MethodPost, url+"/mcp", secret, question)
+	wantIn(t, answer, `/vision"`)
+}
+
+func TestServeGivesAToolCallThatHalfClosesNoEmptySuccess(t *testing.T) {
+	slow := fake.Start(t, &fake.Provider{Script: func(fake.Call) *fake.Reply { return &fake.Reply{Delay: 500 * time.Millisecond} }})
+	folder := t.TempDir()
+	newHome(t, fmt.Sprintf("workspace = %q\neyes.models = ['main/vision']\nproviders.main = { base_url = %q, api_key = 'k' }", folder, slow))
+	url, _, _ := serve(t)
+	conn, err := net.Dial("tcp", strings.TrimPrefix(url, "http://"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close()
+	call := serveToolCall("understand_media", "source", writeFile(t, folder+"/a.png", fake.PNG(64, 64, 1)))
+	fmt.Fprintf(conn, "POST /mcp HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\nContent-Type: application/json\r\n"+
+		"Accept: application/json, text/event-stream\r\nContent-Length: %d\r\n\r\n%s", pageLine(t, "--secret"), len(call), call)
+	_ = conn.(*net.TCPConn).CloseWrite()
+	resp, err := http.ReadResponse(bufio.NewReader(conn), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer resp.Body.Close()
+	if answer, _ := io.ReadAll(resp.Body); !bytes.Contains(answer, []byte("cancel")) {
+		t.Errorf("%s: %q", resp.Status, answer)
 	}
 }
