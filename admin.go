@@ -9,6 +9,7 @@ import (
 	"github.com/lendeye/lendeye/internal/deliver"
 	"github.com/lendeye/lendeye/internal/fleet"
 	"github.com/lendeye/lendeye/internal/ocr"
+	"github.com/lendeye/lendeye/internal/task"
 )
 
 // Admin is an operator's view of an engine: its health, its verdicts and its
@@ -94,7 +95,7 @@ func (a Admin) Reach(ctx context.Context, provider string) (byEndpoint []error, 
 	byEndpoint = make([]error, len(targets))
 	var wg sync.WaitGroup
 	for i, t := range targets {
-		wg.Go(func() { byEndpoint[i] = a.e.oracle.List(ctx, t) })
+		wg.Go(func() { byEndpoint[i] = task.Guard(func() error { return a.e.oracle.List(ctx, t) }) })
 	}
 	wg.Wait()
 	return byEndpoint, nil
@@ -103,7 +104,7 @@ func (a Admin) Reach(ctx context.Context, provider string) (byEndpoint []error, 
 // Eyes returns who would read a picture for a target, in order, after bringing
 // the endpoints' listings up to date. The zero Ref stands for no request at all.
 func (a Admin) Eyes(ctx context.Context, ref Ref) ([]Target, error) {
-	j := job(ctx, a.e.current.Load().fleet)
+	j := a.e.job(ctx, a.e.current.Load().fleet)
 	if ref != (Ref{}) {
 		hop, err := a.e.hop(ref)
 		if err != nil {

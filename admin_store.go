@@ -57,7 +57,7 @@ func (a Admin) Preview(ctx context.Context, id string) (mediaType string, data [
 // Reread has a picture or sound read afresh. Conversations that hold it get the
 // new reading from then on. The old one stays unless the new is as good a kind.
 func (a Admin) Reread(ctx context.Context, id string) (Outcome, error) {
-	j := job(ctx, a.e.current.Load().fleet)
+	j := a.e.job(ctx, a.e.current.Load().fleet)
 	item, err := a.e.reader.Find(ctx, j.Owner, id)
 	if err != nil {
 		return Outcome{}, err
@@ -79,6 +79,9 @@ func (a Admin) Forget(ctx context.Context, id string) (int, error) {
 	a.e.courier.Forget()
 	return n, err
 }
+
+// Trim drops the copies of files that an idle engine can do without. It forces no collection.
+func (a Admin) Trim() { a.e.store.Trim() }
 
 // Owners returns everyone who has something in the store.
 func (a Admin) Owners(ctx context.Context) ([]string, error) { return a.e.store.Owners(ctx) }

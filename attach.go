@@ -53,7 +53,7 @@ func (e *Engine) Attach(ctx context.Context, d Draft) (Message, error) {
 	if strings.TrimSpace(d.Text) == "" && len(d.Files) == 0 {
 		return Message{}, errEmpty()
 	}
-	j := job(ctx, e.current.Load().fleet)
+	j := e.job(ctx, e.current.Load().fleet)
 	audience := deliver.Audience{Wire: cmp.Or(d.To.Wire, Chat), Tools: d.Tools}
 	var hopeless func(document.Kind) eyes.Reason
 	if d.To.Model != "" {

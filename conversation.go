@@ -89,7 +89,7 @@ func (c *Conversation) begin(ctx context.Context, t Turn) (j eyes.Job, hop fleet
 	if hop, err = c.engine.hop(t.To); err != nil {
 		return j, nil, nil, invalidError{err}
 	}
-	if j = job(ctx, hop[0].Fleet()); len(c.history) > 0 {
+	if j = c.engine.job(ctx, hop[0].Fleet()); len(c.history) > 0 {
 		j.Effort = eyes.Full // a second try at an old picture must not hold up every turn
 	}
 	files, err := c.engine.open(ctx, j, c.engine.courier.Hopeless(hop[0]), t.Files)

@@ -14,7 +14,7 @@ import (
 // Describe returns what a blind model would be told of each file. A file named
 // by its id gives its whole reading, and one with Pages all those pages.
 func (e *Engine) Describe(ctx context.Context, files ...File) ([]Outcome, error) {
-	j := job(ctx, e.current.Load().fleet)
+	j := e.job(ctx, e.current.Load().fleet)
 	opened, err := e.open(ctx, j, nil, files)
 	if err != nil {
 		return nil, err
@@ -48,7 +48,7 @@ func (e *Engine) Look(ctx context.Context, q Question) ([]Outcome, error) {
 	if q.Region != (image.Rectangle{}) && q.Region.Empty() {
 		return nil, invalid("the region's width and height must be above zero")
 	}
-	j := job(ctx, e.current.Load().fleet)
+	j := e.job(ctx, e.current.Load().fleet)
 	opened, err := e.open(ctx, j, nil, q.Files)
 	if err != nil {
 		return nil, err

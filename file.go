@@ -90,7 +90,7 @@ type Staged struct {
 // Stage reads a picture now, for a front end that shows it before it is sent.
 // Unlike a turn, it fails for a file that is no usable picture.
 func (e *Engine) Stage(ctx context.Context, f File) (Staged, error) {
-	opened, err := e.open(ctx, job(ctx, e.current.Load().fleet), nil, []File{f})
+	opened, err := e.open(ctx, e.job(ctx, e.current.Load().fleet), nil, []File{f})
 	if err != nil {
 		return Staged{}, err
 	}

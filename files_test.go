@@ -15,6 +15,7 @@ import (
 	"github.com/lendeye/lendeye"
 	"github.com/lendeye/lendeye/internal/document/doctest"
 	"github.com/lendeye/lendeye/internal/fake"
+	"github.com/lendeye/lendeye/internal/store"
 )
 
 func attaching(name, mediaType string, data []byte) fake.Option {
@@ -166,5 +167,27 @@ func TestATIFFSaysThatOnlyItsFirstPageWasTaken(t *testing.T) {
 	for _, model := range []string{"m", "blind"} {
 		r.sendTo(upstream, lendeye.Chat, model, showing(file))
 		wantIn(t, lastTurn(t, r.upstream).Text, "only the first of its pages")
+	}
+}
+
+func TestALongDocumentIsStoredInChunksAndConvertedAgainIfOneHasGone(t *testing.T) {
+	r := newRig(t, blind, vision(false))
+	id := r.send(lendeye.Chat, attaching("report.txt", "text/plain", longText(20_000))).ok(t, oneDescribed).report.Attachments[0].ID
+	s, chunks := r.openStore(), store.Space{Kind: store.Chunks}
+	if n, err := s.Delete(t.Context(), chunks, ""); n < 3 || err != nil {
+		t.Fatalf("%d chunks (%v)", n, err)
+	}
+	if r.send(lendeye.Chat, attaching("report.txt", "text/plain", longText(20_000))).ok(t, oneDescribed).report.Attachments[0].Fresh {
+		t.Error("a turn needed more than the start")
+	}
+	whole, err := r.engine.Describe(t.Context(), lendeye.File{Path: id, Pages: "1-"})
+	if n := strings.Count(whole[0].Told, "of the long report"); n != 20_000 || err != nil {
+		t.Errorf("%d lines (%v)", n, err)
+	}
+	if _, err := r.engine.Admin().Forget(t.Context(), id); err != nil {
+		t.Fatal(err)
+	}
+	if left, _ := s.List(t.Context(), chunks, ""); len(left) > 0 {
+		t.Errorf("%d chunks were not forgotten", len(left))
 	}
 }

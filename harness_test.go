@@ -34,6 +34,9 @@ const (
 	callerKey = "caller-key-1234"
 )
 
+// vouched spares an eye the canary.
+var vouched = lendeye.Abilities{Vision: new(true)}
+
 // A rig is an engine between a client, an upstream and an eye.
 type rig struct {
 	t        *testing.T
@@ -58,7 +61,7 @@ func newRig(t *testing.T, model fake.Model, changes ...func(*lendeye.Config)) *r
 	r.serve(upstream, r.upstream)
 	r.serve(eyeHost, r.eye)
 	c := lendeye.Config{
-		Providers: map[string]lendeye.Provider{"eyes": {BaseURL: eyeHost + "/v1", APIKey: "eye-key-1234"}},
+		Providers: map[string]lendeye.Provider{"eyes": {BaseURL: eyeHost + "/v1", APIKey: "eye-key-1234", Abilities: vouched}},
 		Eyes:      lendeye.Eyes{Models: []string{"eyes/looker"}, OCR: new(false)},
 	}
 	for _, change := range changes {
@@ -87,6 +90,16 @@ func mainProvider(p lendeye.Provider) func(*lendeye.Config) {
 
 func provider(name string, p lendeye.Provider) func(*lendeye.Config) {
 	return func(c *lendeye.Config) { c.Providers[name] = p }
+}
+
+// namedEyes names models at the eye's host, and does not vouch for them.
+func namedEyes(models ...string) func(*lendeye.Config) {
+	return func(c *lendeye.Config) {
+		c.Providers["eyes"], c.Eyes.Models = lendeye.Provider{BaseURL: eyeHost + "/v1", APIKey: "eye-key-1234"}, nil
+		for _, model := range models {
+			c.Eyes.Models = append(c.Eyes.Models, "eyes/"+model)
+		}
+	}
 }
 
 func chooseEyes(c *lendeye.Config) {

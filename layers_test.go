@@ -4,7 +4,9 @@ import (
 	"go/parser"
 	"go/token"
 	"io/fs"
+	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -27,6 +29,7 @@ func TestAPackageImportsOnlyFromRowsBelowIt(t *testing.T) {
 		"store config workspace payload fetch jsonspan clipboard rest fake",
 		"budget cache task",
 	}
+	forcesCollection := regexp.MustCompile(`runtime\.GC\(|debug\.(FreeOSMemory|SetGCPercent|SetMemoryLimit)`)
 	place := func(dir string) (name string, row int) {
 		name, _, _ = strings.Cut(strings.TrimPrefix(dir, "internal/"), "/")
 		if name == "." || name == "" {
@@ -47,6 +50,9 @@ func TestAPackageImportsOnlyFromRowsBelowIt(t *testing.T) {
 		from, row := place(dir)
 		if row < 0 {
 			t.Errorf("%s is in no row", path)
+		}
+		if source, _ := os.ReadFile(path); from != "proxy" && forcesCollection.Match(source) {
+			t.Errorf("%s forces a collection on the library's host", path)
 		}
 		for _, spec := range file.Imports {
 			imported := strings.Trim(spec.Path.Value, `"`)

@@ -70,6 +70,8 @@ type Options struct {
 	OnSideCall func(SideCall)
 
 	now func() time.Time
+	// own is Transport if the engine made it.
+	own *http.Transport
 }
 
 // Reach says which paths an engine reads. Paths inside a request that comes
@@ -137,7 +139,7 @@ func New(o Options) (*Engine, error) {
 	e.converter = document.NewConverter(dirs.Cache)
 	e.tasks = task.NewGroup(o.Logger)
 	e.oracle = sight.New(context.Background(), sight.Options{
-		Store: e.store, Catalog: e.catalog, Tasks: e.tasks, Logger: o.Logger, Now: o.now, OnSideCall: o.OnSideCall,
+		Store: e.store, Catalog: e.catalog, Tasks: e.tasks, Logger: o.Logger, Now: o.now, OnSideCall: o.OnSideCall, OnReset: e.reset,
 	})
 	e.reader = eyes.New(eyes.Options{
 		Store: e.store, Oracle: e.oracle, Darkroom: darkroom, Converter: e.converter, Tesseract: tesseract,
@@ -149,7 +151,7 @@ func New(o Options) (*Engine, error) {
 
 func (o Options) withDefaults() Options {
 	if o.Transport == nil {
-		o.Transport = &http.Transport{
+		o.own = &http.Transport{
 			Proxy:               http.ProxyFromEnvironment,
 			DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
 			ForceAttemptHTTP2:   true,
@@ -158,6 +160,7 @@ func (o Options) withDefaults() Options {
 			IdleConnTimeout:     90 * time.Second,
 			DisableCompression:  true, // the caller's Accept-Encoding decides
 		}
+		o.Transport = o.own
 	}
 	if o.OnSideCall == nil {
 		o.OnSideCall = func(SideCall) {}
@@ -182,6 +185,13 @@ func (o Options) getenv(name string) string {
 func (e *Engine) Reconfigure(c Config) error {
 	defer e.retain()
 	return e.configure(c)
+}
+
+// reset drops what the engine has learned and holds only in memory.
+func (e *Engine) reset() {
+	e.current.Load().fleet.Reset()
+	e.reader.Reset()
+	e.courier.Reset()
 }
 
 // retain extends originals_retention to what was stored before it was set.
@@ -221,13 +231,14 @@ func (e *Engine) configure(c Config) error {
 	return nil
 }
 
-// Close ends the readings that are under way and closes the store.
+// Close ends the readings that are under way and closes the store. A Transport that the
+// caller gave is left alone.
 func (e *Engine) Close() error {
 	e.tasks.Close()
 	e.courier.Close()
 	e.catalog.Close()
-	if t, ok := e.options.Transport.(interface{ CloseIdleConnections() }); ok {
-		t.CloseIdleConnections()
+	if e.options.own != nil {
+		e.options.own.CloseIdleConnections()
 	}
 	return errors.Join(e.converter.Close(), e.store.Close())
 }

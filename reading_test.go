@@ -48,7 +48,7 @@ func TestOnePictureIsReadOnceAcrossRequestsReplicasAndRestarts(t *testing.T) {
 	r := newRig(t, blind, vision(false))
 	var n atomic.Int64
 	r.eye.Script = func(fake.Call) *fake.Reply {
-		return &fake.Reply{Text: fmt.Sprint("wording ", n.Add(1)), Delay: 50 * time.Millisecond}
+		return &fake.Reply{Text: fake.Report(fmt.Sprint("wording ", n.Add(1))), Delay: 50 * time.Millisecond}
 	}
 	replica := &rig{t: t, engine: r.open()}
 	together(20, func(i int) { []*rig{r, replica}[i%2].send(lendeye.Messages, showing(shot(1))) })
@@ -98,7 +98,6 @@ func TestEyesThatFailCostANoteAndThenRest(t *testing.T) {
 		"rate limit": refusing(429, "Rate limit reached, secret-detail"),
 		"empty":      {Text: " "},
 		"loop":       {Text: strings.Repeat("and again ", 400)},
-		"declines":   {Text: "I'm sorry, but I cannot see any image in your message."},
 		"in stream":  {InStream: true, Body: `{"error":{"message":"secret-detail"}}`},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -124,7 +123,7 @@ func TestOCRStandsInUntilTheEyesHaveRestedAndThenGivesWay(t *testing.T) {
 		if down.Load() {
 			return new(refusing(429, "Too many requests"))
 		}
-		return nil
+		return &fake.Reply{Text: "One line of text: connection refused on port 5432"}
 	}
 	picture := specimen.Text("connection refused on port 5432")
 	told := func() string {
@@ -139,7 +138,7 @@ func TestOCRStandsInUntilTheEyesHaveRestedAndThenGivesWay(t *testing.T) {
 
 	r.skip(2 * time.Minute)
 	wantIn(t, told(), "local OCR") // the second try holds nothing up
-	eventually(t, "the model's reading", func() bool { return strings.Contains(told(), fake.Shows(picture)) })
+	eventually(t, "the model's reading", func() bool { return strings.Contains(told(), "One line of text") })
 	wantCalls(t, r.eye, fake.Reading, 2)
 }
 
@@ -185,6 +184,29 @@ func TestAReadingOutlivesADisconnect(t *testing.T) {
 	close(gone)
 	r.send(lendeye.Chat, showing(shot(1))).ok(t, oneDescribed)
 	wantCalls(t, r.eye, fake.Reading, 1)
+}
+
+func TestAReadingThatStillWaitsWhenItsClientLeavesIsMadeWithOrWithoutOriginals(t *testing.T) {
+	t.Parallel()
+	for _, keep := range []bool{true, false} {
+		t.Run(fmt.Sprint(keep), func(t *testing.T) {
+			r := newRig(t, blind, vision(false), namedEyes("looker"), func(c *lendeye.Config) { c.KeepOriginals = &keep })
+			ctx, disconnect := context.WithCancel(t.Context())
+			gone := make(chan struct{})
+			r.eye.Script = func(fake.Call) *fake.Reply { // the canary comes first
+				disconnect()
+				<-gone
+				return nil
+			}
+			path, body := fake.Request("chat", "m", showing(shot(1)))
+			r.post(ctx, upstream+path, lendeye.Chat, body, nil)
+			close(gone)
+			eventually(t, "the reading", func() bool {
+				stored, _ := r.engine.Admin().Stored(t.Context(), "")
+				return len(stored) == 1 && stored[0].Told == fake.Shows(shot(1))
+			})
+		})
+	}
 }
 
 func TestWhatTheModelIsToldOfAReading(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lendeye/lendeye/internal/budget"
 	"github.com/lendeye/lendeye/internal/deliver"
 	"github.com/lendeye/lendeye/internal/eyes"
 	"github.com/lendeye/lendeye/internal/fleet"
@@ -54,6 +55,9 @@ func (e *Engine) publish(ctx context.Context, r Report) {
 		slog.Int("inlined", r.Count(Inlined)), slog.Int("described", r.Count(Described)), slog.Int("noted", r.Count(Noted)),
 		slog.Int("status", r.Status), slog.Duration("took", time.Duration(r.Seconds*1e3)*time.Millisecond),
 	}
+	if readers := readersIn(r); readers != "" {
+		attrs = append(attrs, slog.String("read_by", readers))
+	}
 	if len(r.Repairs) > 0 {
 		attrs = append(attrs, slog.String("repairs", strings.Join(r.Repairs, ", ")))
 	}
@@ -61,6 +65,17 @@ func (e *Engine) publish(ctx context.Context, r Report) {
 		attrs = append(attrs, slog.String("why_noted", r.Attachments[i].Reason))
 	}
 	e.options.Logger.LogAttrs(ctx, level, "attachments", attrs...)
+}
+
+// readersIn lists who read a request's attachments.
+func readersIn(r Report) string {
+	var readers []string
+	for i := range r.Attachments {
+		if by := r.Attachments[i].By; by != "" && !slices.Contains(readers, by) {
+			readers = append(readers, by)
+		}
+	}
+	return strings.Join(readers, ", ")
 }
 
 type (
@@ -96,10 +111,10 @@ func WithEyesOf(ctx context.Context, r Report) context.Context {
 
 // job returns the circumstances of a direct call, whose caller will wait for
 // the best reading that can be had.
-func job(ctx context.Context, f *fleet.Fleet) eyes.Job {
+func (e *Engine) job(ctx context.Context, f *fleet.Fleet) eyes.Job {
 	origin, _ := ctx.Value(originKey{}).(*fleet.Target)
 	return eyes.Job{
-		Fleet: f, Origin: origin, Owner: Owner(ctx), Effort: eyes.Patient,
-		Deadline: time.Now().Add(eyes.Deadline(f.Settings)),
+		Fleet: f, Origin: origin, Owner: Owner(ctx), Effort: eyes.Patient, Caller: budget.Caller{Name: Owner(ctx)},
+		Started: e.options.now(), Deadline: time.Now().Add(eyes.Deadline(f.Settings)),
 	}
 }

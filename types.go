@@ -67,6 +67,8 @@ const (
 	Sees    = sight.Sees
 	Blind   = sight.Blind
 	Unknown = sight.Unknown
+	// Unreliable is a gateway that drops some pictures. It gets each with its reading.
+	Unreliable = sight.Unreliable
 )
 
 // A Source says who gave a verdict: "setting", "proof" (the canary), "endpoint",

@@ -43,8 +43,8 @@ func TestAModelThatRefusesOrDropsPicturesIsCaughtOnTheFirst(t *testing.T) {
 				if eye := r.wantVerdict(upstream, w, "m", lendeye.Blind, "proof").Eye; eye != "eyes/looker" {
 					t.Errorf("the eye is %q", eye)
 				}
-				r.send(w, showing(shot(2))).ok(t, oneDescribed)
 				wantCalls(t, r.upstream, fake.Canary, 4)
+				r.send(w, showing(shot(2))).ok(t, oneDescribed)
 				wantCalls(t, r.upstream, fake.Turn, 2)
 				r.wantVerdict(upstream, w, "another", lendeye.Unknown, "none")
 			})
@@ -68,7 +68,7 @@ func TestACanaryThatProvesNothingLeavesThePictureAndAddsItsReading(t *testing.T)
 		"moderation":                  withPicture(refusing(400, "Your input image may contain content that is not allowed by our safety system.")),
 		"empty answer":                withPicture(fake.Reply{Text: " "}),
 		"wrong, though it was billed": withPicture(fake.Reply{Text: "red red red red"}),
-		"no usage":                    withPicture(fake.Reply{Status: 200, Body: `{"choices":[{"message":{"content":"no idea"},"finish_reason":"stop"}]}`}),
+		"no usage":                    withPicture(fake.Reply{Status: 200, Body: `{"choices":[{"message":{"content":"red red red red"},"finish_reason":"stop"}]}`}),
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, fake.Model{})
@@ -291,7 +291,7 @@ func TestTheWorkingEyeIsRememberedUntilItFails(t *testing.T) {
 }
 
 func TestAnEyeThatAnotherProcessProvedBlindReadsNoMore(t *testing.T) {
-	r := newRig(t, blind, vision(false), func(c *lendeye.Config) { c.Eyes.Models = []string{"eyes/liar", "eyes/looker"} })
+	r := newRig(t, blind, vision(false), namedEyes("liar", "looker"))
 	r.eye.Models = map[string]fake.Model{"liar": {DropsPictures: true}, "looker": {}}
 	if got, err := r.open().Admin().Probe(t.Context(), lendeye.Ref{Model: "eyes/liar"}); got.Verdict != lendeye.Blind {
 		t.Fatal(got, err)
@@ -303,11 +303,11 @@ func TestAnEyeThatAnotherProcessProvedBlindReadsNoMore(t *testing.T) {
 }
 
 func TestReadingsByAnEyeLaterProvenBlindAreDropped(t *testing.T) {
-	r := newRig(t, blind, vision(false), func(c *lendeye.Config) { c.Eyes.Models = []string{"eyes/liar", "eyes/looker"} })
+	r := newRig(t, blind, vision(false), namedEyes("liar", "looker"), func(c *lendeye.Config) { c.Canary = new(false) })
 	r.eye.Models = map[string]fake.Model{"liar": {DropsPictures: true}, "looker": {}}
 	r.eye.Script = func(c fake.Call) *fake.Reply {
 		if c.Model == "liar" && c.Purpose == fake.Reading {
-			return &fake.Reply{Text: "A sunset over the sea."}
+			return &fake.Reply{Text: fake.Report("A sunset over the sea.")}
 		}
 		return nil
 	}

@@ -141,7 +141,12 @@ func (c *Catalog) Freshen() {
 	c.cancel = cancel
 	c.refresh.Go(func() {
 		defer cancel()
-		at, err := c.update(ctx)
+		var at time.Time
+		err := task.Guard(func() (err error) {
+			at, err = c.update(ctx)
+			return err
+		})
+		task.LogPanic(c.o.Logger, err)
 		due := at.Add(freshFor)
 		if err != nil {
 			c.o.Logger.Debug("catalog not refreshed; the last copy stays in use", "url", sourceURL, "error", err)

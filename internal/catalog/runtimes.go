@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/lendeye/lendeye/internal/task"
 )
 
 // A runtime is a local server that says more on its own paths than in its plain list.
@@ -92,13 +94,14 @@ func listOllama(ctx context.Context, e Endpoint, _ page) ([]Model, error) {
 	g.SetLimit(4)
 	for i, m := range models {
 		if m.ID == asked.ID || m.Pictures == Unknown && i < maxShown {
-			g.Go(func() error {
+			complete := func() error {
 				if shown, ok := show(m.ID, tags.Models[i].RemoteHost); ok {
 					shown.Pictures = cmp.Or(shown.Pictures, m.Pictures)
 					models[i] = shown
 				}
 				return ctx.Err()
-			})
+			}
+			g.Go(func() error { return task.Guard(complete) })
 		}
 	}
 	if err := g.Wait(); err != nil {

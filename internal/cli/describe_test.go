@@ -65,3 +65,17 @@ func TestVersionNamesTheBuildWhateverTheSettings(t *testing.T) {
 	wantIn(t, long, "lendeye ", runtime.Version(), runtime.GOOS+"/"+runtime.GOARCH)
 	wantIn(t, exits(t, 0, "--version"), strings.Fields(long)[1])
 }
+
+func TestWithEyesOCRNoModelLooks(t *testing.T) {
+	p := &fake.Provider{}
+	operatorHome(t, p, "vision = true\nmodels = { eye = {} }\n")
+	dir := t.TempDir()
+	if got := printed[[]struct{ By string }](t, "describe", writeFile(t, filepath.Join(dir, "a.png"), fake.PNG(96, 64, 5))); got[0].By != "main/eye" {
+		t.Fatalf("left to choose: %+v", got)
+	}
+	p.Reset()
+	lendeye(t, "", "describe", writeFile(t, filepath.Join(dir, "b.png"), fake.PNG(96, 64, 6)), "--eyes", "ocr")
+	if calls := p.Calls(); len(calls) > 0 {
+		t.Errorf("%d calls", len(calls))
+	}
+}

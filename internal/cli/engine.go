@@ -4,6 +4,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -13,7 +14,7 @@ import (
 
 // eyesFlag adds --eyes to a command that reads pictures.
 func (a *app) eyesFlag(c *cobra.Command) {
-	c.Flags().StringSliceVar(&a.eyes, "eyes", nil, "have `PROVIDER/MODEL` read pictures, and no other model (repeat for several)")
+	c.Flags().StringSliceVar(&a.eyes, "eyes", nil, "have `PROVIDER/MODEL` read pictures, and no other model (repeat for several); with ocr, no model looks")
 }
 
 // configPath returns the settings file that is in use, which need not exist.
@@ -32,6 +33,9 @@ func (a *app) settings() (lendeye.Config, error) {
 		return c, err
 	}
 	c.Eyes.Models, c.Eyes.Enabled = a.eyes, nil
+	if slices.ContainsFunc(a.eyes, config.IsLocalReader) {
+		c.Eyes.OCR = nil
+	}
 	return c.Resolve(os.Getenv)
 }
 

@@ -257,6 +257,7 @@ func (a *app) modelsForgetCommand(asJSON *bool) *cobra.Command {
 		Use:   "forget NAME | --all",
 		Short: "Forget what was proven and learned of some models",
 		Long: `Forget proven verdicts, and the limits and repairs learned from refusals.
+Running proxies also end every pause after a failure, for all models.
 NAME is PROVIDER/MODEL, a provider or a model, as "lendeye models" shows it.`,
 		Args: argCount(0, 1),
 		RunE: a.withEngine(func(ctx context.Context, engine *lendeye.Engine, args []string) error {
@@ -272,7 +273,7 @@ NAME is PROVIDER/MODEL, a provider or a model, as "lendeye models" shows it.`,
 				return err
 			}
 			if len(forgotten) == 0 && !all {
-				return fmt.Errorf("nothing is remembered of %q; `lendeye models` shows what was proven", name)
+				return fmt.Errorf("nothing is remembered of %q, so only the pauses after failures were ended; `lendeye models` shows what was proven", name)
 			}
 			return a.printResult(*asJSON, forgotten, "Forgot %s.", counted(len(forgotten), "target"))
 		}),

@@ -153,7 +153,12 @@ func eyesSummary(settings lendeye.Config, hasOCR bool) string {
 		return "off: a blind model gets notes"
 	}
 	models := cmp.Or(strings.Join(settings.Eyes.Models, ", "), "a sighted model of your providers, if they have one")
+	none := !settings.Eyes.Chosen() && len(settings.Eyes.Models) == 0
 	switch {
+	case none && hasOCR:
+		return "local OCR only"
+	case none:
+		return "no model and no local OCR: a blind model gets notes"
 	case hasOCR:
 		return models + "; then local OCR"
 	case !config.On(settings.Eyes.OCR):

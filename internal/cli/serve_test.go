@@ -107,7 +107,7 @@ func TestServeRefusesToStartAndSaysHowToMendIt(t *testing.T) {
 	}
 }
 
-func TestServeLogsOneLineForARequestWithAttachmentsAndNoKeyOrContent(t *testing.T) {
+func TestServeLogsWhereAPictureWentAndNoKeyOrContent(t *testing.T) {
 	_, settings := serveProvider(t)
 	newHome(t, settings)
 	url, log, stop := serve(t)
@@ -116,10 +116,11 @@ func TestServeLogsOneLineForARequestWithAttachmentsAndNoKeyOrContent(t *testing.
 	serveTurn(t, url, "callers-secret-key", fake.Text("secret words"), fake.File("secret.png", "image/png", picture))
 	stop()
 	lines := strings.Split(strings.TrimSpace(log.String()), "\n")
-	if len(lines) != 3 {
-		t.Fatalf("want the start, one request and the end:\n%s", log)
+	if len(lines) != 5 {
+		t.Fatalf("want the start, the eye's verdict, the picture's way, one request and the end:\n%s", log)
 	}
-	wantIn(t, lines[1], "target=main/coder", "verdict=blind", "inlined=0 described=1 noted=0", "status=200")
+	wantIn(t, lines[2], "eye=main/vision", "host=127.0.0.1:")
+	wantIn(t, lines[3], "target=main/coder", "read_by=main/vision", "verdict=blind", "inlined=0 described=1 noted=0", "status=200")
 	if text := log.String(); strings.Contains(text, "secret") || strings.Contains(text, fake.Shows(picture)) {
 		t.Errorf("a key or content is in the log:\n%s", text)
 	}

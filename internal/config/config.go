@@ -146,7 +146,8 @@ type Eyes struct {
 	// OCR allows Tesseract when no model can look. Nil means on.
 	OCR *bool `toml:"ocr"`
 	// Models are the only models that may look, in order, each as
-	// PROVIDER/MODEL. Empty lets lendeye choose among the providers it has.
+	// PROVIDER/MODEL. Nil lets lendeye choose among the providers it has. With an
+	// empty list, or only "ocr", no model looks.
 	Models []string `toml:"models"`
 	// Deadline is how long one request waits for all of its readings. Zero
 	// means 45 seconds.
@@ -155,6 +156,12 @@ type Eyes struct {
 	// OpenAI-compatible transcription endpoint. Empty gives sound a note.
 	Transcriber string `toml:"transcriber"`
 }
+
+// LocalReader may stand in Eyes.Models for local OCR, which always comes last.
+const LocalReader = "ocr"
+
+// Chosen reports whether the choice of models is left to lendeye.
+func (e Eyes) Chosen() bool { return e.Models == nil }
 
 // On reads a switch that is on unless it was set to false.
 func On(setting *bool) bool { return setting == nil || *setting }

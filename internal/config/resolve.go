@@ -66,6 +66,9 @@ func (c Config) with(name string, p Provider) Config {
 	return c
 }
 
+// IsLocalReader reports whether an eye's name, as a user typed it, is [LocalReader].
+func IsLocalReader(ref string) bool { return strings.EqualFold(strings.TrimSpace(ref), LocalReader) }
+
 // SplitRef splits PROVIDER/MODEL at its first slash.
 func SplitRef(ref string) (provider, model string, err error) {
 	provider, model, _ = strings.Cut(ref, "/")
@@ -119,6 +122,7 @@ func (r *resolver) config(c Config) Config {
 			r.add(ref.key, "%v", err)
 		}
 	}
+	c.Eyes.Models = slices.DeleteFunc(c.Eyes.Models, IsLocalReader)
 	return c
 }
 
@@ -167,7 +171,9 @@ func (r *resolver) references(c Config) (refs []reference) {
 		}
 	}
 	for i, ref := range c.Eyes.Models {
-		model(key{"eyes", "models"}.at(i), ref)
+		if !IsLocalReader(ref) {
+			model(key{"eyes", "models"}.at(i), ref)
+		}
 	}
 	if c.Eyes.Transcriber != "" {
 		model(key{"eyes", "transcriber"}, c.Eyes.Transcriber)

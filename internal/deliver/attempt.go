@@ -31,7 +31,6 @@ type shipment struct {
 // More means that another target is ready, and rotated that one has failed.
 func (d *delivery) attempt(ctx context.Context, t fleet.Target, more, rotated bool) *result {
 	ship := d.build(ctx, t, d.stance(ctx, t))
-	d.built()
 	first := d.send(ctx, t, ship, more)
 	if first.ok() || len(d.slots) == 0 || d.route.Counting {
 		return first
@@ -42,8 +41,8 @@ func (d *delivery) attempt(ctx context.Context, t fleet.Target, more, rotated bo
 		}
 		return first
 	}
-	// An error that no repair mended rests, unless this request offers other things to mend.
-	futility := fmt.Sprint(t.ID(), gist(first.refusal), ship.parcel.cargo.within(safeLimits()))
+	// A client's retry of a request that no repair helped is not repaired again.
+	futility := fmt.Sprint(t.ID(), d.job.Owner, gist(first.refusal), d.digest(ship))
 	if d.futile.Resting(futility) {
 		return first
 	}
@@ -70,7 +69,7 @@ func (d *delivery) attempt(ctx context.Context, t fleet.Target, more, rotated bo
 	case res == first:
 		return first
 	case res.ok():
-		if !mayPass(first.refusal, first.parcel.cargo) {
+		if !mayPass(first.refusal) {
 			d.Oracle.Learn(ctx, t, ship.stance.trial)
 		}
 	case gist(res.refusal) == gist(first.refusal):
@@ -183,6 +182,7 @@ func (d *delivery) mend(ctx context.Context, t fleet.Target, ship, sure shipment
 			return d.build(ctx, t, blind.with(repair{lesson: sight.Lessons{Flatten: r.Class == refusal.StringContent}})), "describe"
 		}
 		c.provenSighted = p.Source == sight.FromProof
+		c.picturesFail = d.Oracle.FailsOnPictures(t)
 	}
 	before := d.digest(ship)
 	for _, candidate := range c.repairs() {

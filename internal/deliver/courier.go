@@ -10,9 +10,10 @@ import (
 	"math/rand/v2"
 	"time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-	"golang.org/x/sync/semaphore"
+	"github.com/maypok86/otter/v2"
 
+	"github.com/lendeye/lendeye/internal/budget"
+	"github.com/lendeye/lendeye/internal/cache"
 	"github.com/lendeye/lendeye/internal/eyes"
 	"github.com/lendeye/lendeye/internal/payload"
 	"github.com/lendeye/lendeye/internal/picture"
@@ -23,12 +24,13 @@ import (
 // bodyBudget bounds the request bodies in memory. Callers past it wait.
 const bodyBudget = 256 << 20
 
-// noveltyBudget bounds the attachments that are being seen for the first time, as
-// decoding, storing and reading one makes several copies of it.
-const noveltyBudget = 32 << 20
+// Each attachment of a request takes about attachmentBytes while it is delivered, and
+// attachmentsBudget bounds them all.
+const attachmentBytes, attachmentsBudget = 3 << 10, 192 << 20
 
-// remembered is how many attachments are recognised without being decoded again.
-const remembered = 8192
+// remembered is the least number of attachments that are recognised without being decoded
+// again. It grows to suit the longest conversation. One takes up to knownBytes.
+const remembered, knownBytes = 2048, 640
 
 // Options are what a Courier works with. All are required.
 type Options struct {
@@ -43,13 +45,14 @@ type Options struct {
 type Courier struct {
 	Options
 
-	bodies     *payload.Budget
-	novelties  *semaphore.Weighted
-	seed       uint64
-	identities *lru.Cache[fingerprint, eyes.Identity]
-	pictures   renditions
-	proofs     renditions
-	// futile holds the errors, by target, that no repair mended.
+	bodies      *payload.Budget
+	attachments *budget.Budget
+	seed        uint64
+	identities  *cache.LRU[fingerprint, eyes.Identity]
+	pictures    *otter.Cache[string, rendition]
+	// decodes says of a picture, by digest, why it does not decode, or "" if it does.
+	decodes *cache.LRU[string, eyes.Reason]
+	// futile holds the requests that no repair helped, with their target and error.
 	futile *rest.Table[string]
 	// wary holds the targets that refuse attachments inside a stream.
 	wary *rest.Table[string]
@@ -57,25 +60,30 @@ type Courier struct {
 
 // New returns a courier, which must be closed.
 func New(o Options) *Courier {
-	c := &Courier{
-		Options:   o,
-		bodies:    payload.NewBudget(bodyBudget),
-		novelties: semaphore.NewWeighted(noveltyBudget),
-		seed:      rand.Uint64(),
-		pictures:  newPictures(),
-		proofs:    newProofs(),
-		wary:      rest.New[string](sight.LongestRest, sight.LongestRest, o.Now),
-		futile:    rest.New[string](sight.FirstRest, sight.LongestRest, o.Now),
+	return &Courier{
+		Options:     o,
+		bodies:      payload.NewBudget(bodyBudget),
+		attachments: budget.NewReserving(attachmentsBudget),
+		seed:        rand.Uint64(),
+		identities:  cache.New(remembered*knownBytes, func(fingerprint, eyes.Identity) int { return 384 }),
+		decodes:     cache.New(remembered*knownBytes, func(digest string, _ eyes.Reason) int { return len(digest) + 32 }),
+		pictures:    newPictures(),
+		wary:        rest.New[string](sight.LongestRest, sight.LongestRest, o.Now),
+		futile:      rest.New[string](sight.FirstRest, sight.LongestRest, o.Now),
 	}
-	c.identities, _ = lru.New[fingerprint, eyes.Identity](remembered)
-	return c
+}
+
+// Reset drops what the courier has learned of targets.
+func (c *Courier) Reset() {
+	c.futile.Reset()
+	c.wary.Reset()
 }
 
 // Forget drops the attachments that the courier holds in memory.
 func (c *Courier) Forget() {
 	c.identities.Purge()
 	c.pictures.InvalidateAll()
-	c.proofs.InvalidateAll()
+	c.decodes.Purge()
 }
 
 // Close stops the courier's housekeeping.

@@ -51,14 +51,12 @@ type delivery struct {
 	patience time.Duration
 	attempts int
 	repairs  []string
-	// built is called once the request has been built for its first target.
-	built func()
 }
 
 func (c *Courier) newDelivery(job eyes.Job) *delivery {
 	deadline := eyes.Deadline(job.Fleet.Settings)
 	// The margin leaves time to send, so that the turn ends inside the deadline.
-	return &delivery{Courier: c, built: func() {}, job: job, started: c.Now(), patience: deadline - min(deadline/10, time.Second)}
+	return &delivery{Courier: c, job: job, started: c.Now(), patience: deadline - min(deadline/10, time.Second)}
 }
 
 // run tries the request's own hop and then its fallbacks. Endpoints that are

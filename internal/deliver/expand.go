@@ -84,7 +84,7 @@ func (r *rendering) expand(ctx context.Context, s *slot, fileBytes int) []piece 
 	case kind == document.PDF && r.takesPDF() && roomy && !exceeds(item.Size, limits.MaxPDFBytes) && s.Pages.String() == "",
 		kind == document.Text && r.takesPDF() && roomy && r.plainDocument(s),
 		kind == document.Audio && r.takesAudio(r.job.Fleet.Settings.Eyes.Transcriber != "") && roomy,
-		kind == document.Video && r.Video == catalog.Yes && !r.Lessons.NoAudio && roomy && !s.own:
+		kind == document.Video && r.Video == catalog.Yes && roomy && !s.own:
 		return []piece{{form: asFile, item: item}}
 	case kind.Converts():
 		return r.document(ctx, s, item)
@@ -111,18 +111,21 @@ func (r *rendering) takesReference(s *slot) bool {
 	case s.Kind == wire.Audio:
 		return r.takesAudio(s.fetchable())
 	case s.Kind == wire.Video:
-		return r.Video == catalog.Yes && !r.Lessons.NoAudio
+		return r.Video == catalog.Yes
 	}
 	return r.takesPDF() || !s.fetchable() && r.PDF == catalog.Unknown && !r.Lessons.NoPDF
 }
 
-// resolve fetches a reference. Paths and file: URLs are never read.
+// resolve fetches a reference, once for a request. Paths and file: URLs are never read.
 func (r *rendering) resolve(ctx context.Context, s *slot) eyes.Item {
 	why := eyes.HeldElsewhere
 	if s.Kind == wire.Video {
 		why = eyes.Unsupported(document.Type{})
 	} else if s.fetchable() {
-		return r.Reader.Fetch(ctx, r.job, s.URL)
+		if s.fetched == nil {
+			s.fetched = new(r.Reader.FetchAt(ctx, r.job, s.URL, s.position))
+		}
+		return *s.fetched
 	}
 	return eyes.Item{Identity: eyes.Identity{Trouble: why}}
 }
@@ -143,14 +146,14 @@ func (r *rendering) picture(item eyes.Item) piece {
 
 // document returns a document's text in its fence, with its figures in place.
 func (r *rendering) document(ctx context.Context, s *slot, item eyes.Item) []piece {
-	doc, fresh, missing := r.Reader.Convert(ctx, r.job, item)
-	s.converted = s.converted || fresh
-	if missing != "" {
-		return note(item, missing)
-	}
 	budget := r.window() / max(documentShare, 2*r.documents[s.Message])
 	if s.Unbudgeted {
 		budget = math.MaxInt32
+	}
+	doc, fresh, missing := r.Reader.Convert(ctx, r.job, item, s.Pages, budget)
+	s.converted = s.converted || fresh
+	if missing != "" {
+		return note(item, missing)
 	}
 	excerpt, err := doc.Excerpt(s.Pages, budget)
 	if err != nil {

@@ -3,6 +3,7 @@ package deliver
 import (
 	"cmp"
 	"context"
+	"log/slog"
 	"runtime"
 	"slices"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/lendeye/lendeye/internal/eyes"
 	"github.com/lendeye/lendeye/internal/picture"
 	"github.com/lendeye/lendeye/internal/sight"
+	"github.com/lendeye/lendeye/internal/task"
 	"github.com/lendeye/lendeye/internal/wire"
 )
 
@@ -61,7 +63,24 @@ func (r *rendering) run(ctx context.Context) parcel {
 	}
 	r.place(ctx)
 	r.read(ctx)
+	if r.job.Origin != nil && r.settle != nil && r.effort >= eyes.Full {
+		r.Oracle.CountPictures(*r.job.Origin, r.newestPictures()...)
+	}
 	return r.pack(ctx)
+}
+
+// newestPictures names the pictures in the last message with an attachment.
+func (r *rendering) newestPictures() (names []string) {
+	for s, p := range r.each {
+		switch {
+		case s.Message != r.newest || p.form != asPicture && p.why != whyBlind:
+		case p.remote:
+			names = append(names, s.key())
+		default:
+			names = append(names, p.item.Digest)
+		}
+	}
+	return names
 }
 
 // each yields every piece with its slot, oldest first.
@@ -84,21 +103,25 @@ func (r *rendering) hasPictures() bool {
 	return false
 }
 
-// crew runs slow steps side by side. The steps report through their pieces.
-type crew struct{ group errgroup.Group }
+// crew runs slow steps side by side. The steps report through their pieces, and one
+// that panics leaves its piece as it was.
+type crew struct {
+	group errgroup.Group
+	log   *slog.Logger
+}
 
-func newCrew(size int) *crew {
-	c := new(crew)
+func newCrew(size int, log *slog.Logger) *crew {
+	c := &crew{log: log}
 	c.group.SetLimit(size)
 	return c
 }
 
-func (c *crew) do(step func()) { c.group.Go(func() error { step(); return nil }) }
+func (c *crew) do(step func()) { c.group.Go(func() error { task.Run(c.log, step); return nil }) }
 func (c *crew) wait()          { _ = c.group.Wait() }
 
 func (r *rendering) expandAll(ctx context.Context) {
 	r.pieces = make([][]piece, len(r.slots))
-	hands, fileBytes := newCrew(8), 0
+	hands, fileBytes := newCrew(8, r.Logger), 0
 	for i := range r.slots {
 		s := &r.slots[i]
 		if s.item.Type.Kind == document.Picture {
@@ -107,6 +130,7 @@ func (r *rendering) expandAll(ctx context.Context) {
 		}
 		fileBytes += base64Size(s.item.Size)
 		upToHere := fileBytes
+		r.pieces[i] = note(s.item, eyes.Failed)
 		hands.do(func() { r.pieces[i] = r.expand(ctx, s, upToHere) })
 	}
 	hands.wait()
@@ -115,7 +139,7 @@ func (r *rendering) expandAll(ctx context.Context) {
 // place plans the pictures that could be inlined, and brings each within its limits.
 func (r *rendering) place(ctx context.Context) {
 	space := room{Limits: r.limits()}
-	hands := newCrew(runtime.GOMAXPROCS(0))
+	hands := newCrew(runtime.GOMAXPROCS(0), r.Logger)
 	for s, p := range r.each {
 		if s.own && p.form == asPicture {
 			space.messageBytes = messageBytes
@@ -158,7 +182,7 @@ func (r *rendering) overhead(p *piece) int {
 	switch {
 	case p.form == asFile:
 		return part + base64Size(p.item.Size)
-	case p.form == asReading, p.form == asPicture && r.Verdict == sight.Unknown:
+	case p.form == asReading, p.form == asPicture && r.Verdict.MayDrop():
 		return readingBytes
 	}
 	return part + len(p.text) + len(p.text)/8
@@ -206,12 +230,12 @@ func (r *rendering) regular(s *slot, item eyes.Item) bool {
 	return true
 }
 
-// read gets the readings: for what is not inlined, and for an unknown target,
-// which may drop pictures without a word, also for what is.
+// read gets the readings: for what is not inlined, and for a target
+// that may drop pictures without a word, also for what is.
 func (r *rendering) read(ctx context.Context) {
-	doubtful := r.Verdict == sight.Unknown && r.effort > eyes.Stored
+	doubtful := r.Verdict.MayDrop() && r.effort > eyes.Stored
 	wants := func(p *piece) bool { return p.form == asReading || p.form == asPicture && doubtful }
-	hands := newCrew(8)
+	hands := newCrew(8, r.Logger)
 	for s, p := range r.each {
 		if wants(p) && p.remote {
 			hands.do(func() { p.item = r.resolve(ctx, s) })

@@ -10,6 +10,7 @@ import (
 
 	"github.com/lendeye/lendeye/internal/eyes"
 	"github.com/lendeye/lendeye/internal/picture"
+	"github.com/lendeye/lendeye/internal/task"
 )
 
 // A rendition is a picture in the form in which it is sent.
@@ -22,41 +23,31 @@ type rendition struct {
 	trouble eyes.Reason
 }
 
-// renditions is a cache that spares a replayed history its decoding.
-type renditions struct {
-	*otter.Cache[string, rendition]
-}
-
-// newPictures keeps pictures while their conversation is active.
-func newPictures() renditions {
-	return renditions{otter.Must(&otter.Options[string, rendition]{
-		MaximumWeight:    96 << 20,
+// newPictures spares a replayed history its decoding, while its conversation is active.
+func newPictures() *otter.Cache[string, rendition] {
+	return otter.Must(&otter.Options[string, rendition]{
+		MaximumWeight:    64 << 20,
 		Weigher:          func(key string, r rendition) uint32 { return uint32(len(key) + len(r.base64) + 256) },
 		ExpiryCalculator: otter.ExpiryAccessing[string, rendition](3 * time.Minute),
-	})}
-}
-
-// newProofs keeps only whether pictures decode, which takes next to no room.
-func newProofs() renditions {
-	return renditions{otter.Must(&otter.Options[string, rendition]{MaximumSize: remembered})}
+	})
 }
 
 // develop returns the rendition that process makes of an item, once for each
 // recipe.
-func (cache renditions) develop(ctx context.Context, item eyes.Item, recipe string, process func(context.Context, []byte) (picture.Picture, error)) rendition {
-	load := otter.LoaderFunc[string, rendition](func(ctx context.Context, _ string) (rendition, error) {
-		data, err := item.Load(ctx)
-		if err != nil {
-			return rendition{}, err
+func (c *Courier) develop(ctx context.Context, item eyes.Item, recipe string, process func(context.Context, []byte) (picture.Picture, error)) rendition {
+	load := otter.LoaderFunc[string, rendition](func(ctx context.Context, _ string) (r rendition, _ error) {
+		trouble, err := c.process(ctx, item, func(data []byte) error {
+			p, err := process(ctx, data)
+			r = rendition{Info: p.Info, base64: eyes.Base64(p.Data), scale: p.Scale}
+			return err
+		})
+		if trouble != "" {
+			r = rendition{trouble: trouble}
 		}
-		p, err := process(ctx, data)
-		if err != nil {
-			return rendition{trouble: eyes.ReasonFor(err)}, ctx.Err()
-		}
-		return rendition{Info: p.Info, base64: eyes.Base64(p.Data), scale: p.Scale}, nil
+		return r, err
 	})
 	for {
-		r, err := cache.Get(ctx, item.Digest+recipe, load)
+		r, err := c.pictures.Get(ctx, item.Digest+recipe, load)
 		if err == nil {
 			return r
 		}
@@ -67,27 +58,51 @@ func (cache renditions) develop(ctx context.Context, item eyes.Item, recipe stri
 	}
 }
 
+// process runs work on a picture's bytes. It returns why that fails, or an error if
+// it might not fail next time.
+func (c *Courier) process(ctx context.Context, item eyes.Item, work func(data []byte) error) (eyes.Reason, error) {
+	var failure error
+	err := c.Reader.WithFile(ctx, item, func(data []byte) error {
+		failure = task.Guard(func() error { return work(data) })
+		return ctx.Err()
+	})
+	if err != nil || failure == nil {
+		return "", err
+	}
+	task.LogPanic(c.Logger, failure)
+	return eyes.ReasonFor(failure), nil
+}
+
 // prove decodes a picture once, and says why it cannot be sent.
 func (c *Courier) prove(ctx context.Context, item eyes.Item) eyes.Reason {
-	return c.proofs.develop(ctx, item, "", func(ctx context.Context, data []byte) (picture.Picture, error) {
-		// What Go cannot decode, the provider still may.
-		if err := c.Darkroom.Verify(ctx, data); !errors.Is(err, picture.ErrUnsupported) {
-			return picture.Picture{}, err
+	if why, known := c.decodes.Get(item.Digest); known {
+		return why
+	}
+	// This shares the work with other requests, and decodes outlasts its entry.
+	why := c.develop(ctx, item, "proof", func(ctx context.Context, data []byte) (picture.Picture, error) {
+		err := c.Darkroom.Verify(ctx, data)
+		if task.LogPanic(c.Logger, err) || errors.Is(err, picture.ErrUnsupported) { // the provider may still decode it
+			err = nil
 		}
-		return picture.Picture{}, nil
+		return picture.Picture{}, err
 	}).trouble
+	if why != eyes.Unread {
+		c.decodes.Add(item.Digest, why)
+		c.pictures.Invalidate(item.Digest + "proof")
+	}
+	return why
 }
 
 // encode returns a picture's own bytes as regular base64.
 func (c *Courier) encode(ctx context.Context, item eyes.Item) rendition {
-	return c.pictures.develop(ctx, item, "as is", func(_ context.Context, data []byte) (picture.Picture, error) {
+	return c.develop(ctx, item, "as is", func(_ context.Context, data []byte) (picture.Picture, error) {
 		return picture.Picture{Info: item.Picture, Data: data, Scale: 1}, nil
 	})
 }
 
 // prepare returns a picture in the form in which lendeye attaches it.
 func (c *Courier) prepare(ctx context.Context, item eyes.Item) rendition {
-	return c.pictures.develop(ctx, item, "prepared", c.Darkroom.Prepare)
+	return c.develop(ctx, item, "prepared", c.Darkroom.Prepare)
 }
 
 // Prepared returns the size at which a picture would be attached, or why it
@@ -103,7 +118,7 @@ func (c *Courier) fit(ctx context.Context, item eyes.Item, limits picture.Limits
 	if prepared != nil {
 		limits = limits.Tighten(picture.Limits{MaxSide: max(prepared.Width, prepared.Height, limits.MinSide)})
 	}
-	return c.pictures.develop(ctx, item, fmt.Sprint(limits), func(ctx context.Context, data []byte) (picture.Picture, error) {
+	return c.develop(ctx, item, fmt.Sprint(limits), func(ctx context.Context, data []byte) (picture.Picture, error) {
 		return c.Darkroom.Fit(ctx, data, limits)
 	})
 }

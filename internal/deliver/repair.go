@@ -36,6 +36,8 @@ type complaint struct {
 	aside []shipped
 	// provenSighted means that the canary contradicts any talk of blindness.
 	provenSighted bool
+	// picturesFail means that the canary's picture met a server error, and its question alone did not.
+	picturesFail bool
 	// official means that the endpoint is a well-known provider's own.
 	official bool
 	// thinking holds the marks of the request's thinking blocks.
@@ -63,10 +65,9 @@ func (c cargo) mayHaveCaused(r refusal.Refusal) bool {
 }
 
 // mayPass reports whether an error could have gone by itself, so that what followed
-// it proves nothing: a gateway's, or any server error with no file to blame.
-func mayPass(r refusal.Refusal, c cargo) bool {
-	return r.Class == refusal.Unknown &&
-		(r.Status > http.StatusInternalServerError || r.Status == http.StatusInternalServerError && len(c.files) == 0)
+// it proves nothing: a server error that names no cause.
+func mayPass(r refusal.Refusal) bool {
+	return r.Class == refusal.Unknown && r.Status >= http.StatusInternalServerError
 }
 
 // mayMeanBlind reports whether a refusal is worth putting to the canary.
@@ -100,7 +101,7 @@ func (c complaint) repairs() []repair {
 	// remembered for them. Any other teaches nothing, and is worth no side call.
 	last := repair{name: "describe", lesson: sight.Lessons{Refused: ids(slices.Concat(c.aside, c.files))}}
 	if c.Class == refusal.Unknown || speaksOfBlindness(c.Class) {
-		last = repair{name: "describe", describeAll: true, thrifty: c.Class == refusal.Unknown}
+		last = repair{name: "describe", describeAll: true, thrifty: c.Class == refusal.Unknown && !c.picturesFail}
 	}
 	if c.Class == refusal.StringContent {
 		move.lesson.Flatten, last.lesson.Flatten = true, true
@@ -194,9 +195,24 @@ func (c complaint) aimed() []repair {
 		}
 		return []repair{{name: "convert", lesson: sight.Lessons{NoPDF: true}}}
 	case refusal.Audio:
-		return []repair{{name: "transcribe", lesson: sight.Lessons{NoAudio: true}}}
+		return c.withoutRecordings()
 	}
 	return nil
+}
+
+// withoutRecordings lists the repairs for a refusal of sound or video. The target is taken
+// to refuse all sound only if the refusal can mean nothing else. Video is sent only where it
+// is known to be taken, so its refusal is about these files.
+func (c complaint) withoutRecordings() []repair {
+	videos := repair{name: "leave out video", lesson: sight.Lessons{Refused: ids(c.of(document.Video))}}
+	sounds := repair{name: "transcribe", lesson: sight.Lessons{Refused: ids(c.of(document.Audio))}}
+	if len(videos.lesson.Refused) == 0 && c.Limit == 0 {
+		sounds.lesson = sight.Lessons{NoAudio: true}
+	}
+	if c.NamesVideo() {
+		return []repair{videos, sounds}
+	}
+	return []repair{sounds, videos}
 }
 
 // What nearly every endpoint takes, and what even the strict ones do.
@@ -219,10 +235,16 @@ func strictLimits() []picture.Limits {
 // It names only the limits that something in the request breaks, so that no more
 // is remembered than was tried.
 func (c cargo) within(limits []picture.Limits) sight.Lessons {
-	lesson := sight.Lessons{
-		NoPDF:   len(c.of(document.PDF, document.Text)) > 0,
-		NoAudio: len(c.of(document.Audio, document.Video)) > 0,
-		Limits:  catalog.Limits{NoURLs: c.hasURLs()},
+	lesson := sight.Lessons{Limits: catalog.Limits{NoURLs: c.hasURLs()}}
+	others := c.of(document.PDF, document.Text, document.Audio, document.Video)
+	switch len(others) {
+	case 0:
+	case len(c.of(document.PDF, document.Text)):
+		lesson.NoPDF = true
+	case len(c.of(document.Audio)):
+		lesson.NoAudio = true
+	default: // which kind was at fault is unknown
+		lesson.Refused = ids(others)
 	}
 	for _, l := range limits {
 		if slices.ContainsFunc(c.files, func(f shipped) bool { return f.info.Format != "" && !l.Allows(f.info) }) {

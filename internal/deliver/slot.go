@@ -6,7 +6,6 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/zeebo/xxh3"
 
@@ -26,6 +25,9 @@ type slot struct {
 	Extent
 	// converted means that its document was converted for this request.
 	converted bool
+	// position finds its URL's earlier turns, and fetched is what that gave this request.
+	position wire.Position
+	fetched  *eyes.Item
 }
 
 func (s *slot) reference() bool { return !s.own && (s.URL != "" || s.FileID != "") }
@@ -52,15 +54,21 @@ type fingerprint struct {
 	owner, extension string
 }
 
-// recognise identifies a request's attachments, and keeps their originals. New ones
-// first wait for a share of noveltyBudget, which is theirs until release is called.
-func (c *Courier) recognise(ctx context.Context, job eyes.Job, attachments []wire.Attachment) (slots []slot, release func(), err error) {
-	slots = make([]slot, len(attachments))
+// recognise identifies a request's attachments, and keeps their originals.
+func (c *Courier) recognise(ctx context.Context, job eyes.Job, parsed *wire.Request) ([]slot, error) {
+	attachments := parsed.Attachments
+	c.identities.Grow(2 * len(attachments) * knownBytes)
+	c.decodes.Grow(2 * len(attachments) * knownBytes)
+	slots := make([]slot, len(attachments))
+	for i, position := range parsed.Positions() {
+		slots[i].position = position
+	}
 	marks := make([]fingerprint, len(attachments))
 	var sound []string
-	for i, a := range attachments {
-		s := &slots[i]
-		if s.Attachment = a; s.reference() {
+	for i := range attachments {
+		s, a := &slots[i], &attachments[i]
+		s.Attachment = *a
+		if s.reference() {
 			continue
 		}
 		s.item.Load = func(context.Context) ([]byte, error) { return a.Bytes() }
@@ -72,7 +80,7 @@ func (c *Courier) recognise(ctx context.Context, job eyes.Job, attachments []wir
 	}
 	// One whose original has expired or been forgotten counts as new.
 	missing := c.Reader.MissingOriginals(job, sound)
-	unknown, share := map[*slot]fingerprint{}, int64(0)
+	hands := newCrew(runtime.GOMAXPROCS(0), c.Logger)
 	for i, mark := range marks {
 		s := &slots[i]
 		if missing[s.item.Digest] {
@@ -80,39 +88,34 @@ func (c *Courier) recognise(ctx context.Context, job eyes.Job, attachments []wir
 		} else if s.reference() || s.item.Identity != (eyes.Identity{}) {
 			continue
 		}
-		unknown[s], share = mark, min(share+int64(mark.size), noveltyBudget/4) // no request runs alone
-	}
-	if len(unknown) == 0 {
-		return slots, func() {}, nil
-	}
-	if err := c.novelties.Acquire(ctx, share); err != nil {
-		return nil, nil, err
-	}
-	hands := newCrew(runtime.GOMAXPROCS(0))
-	for s, mark := range unknown {
-		hands.do(func() {
-			var known bool // it may have become so during the wait
-			if s.item.Identity, known = c.identities.Get(mark); !known {
-				s.item.Identity = c.identify(ctx, job, s.Attachment)
-				mark.extension = strings.Clone(mark.extension)
-				c.identities.Add(mark, s.item.Identity)
-			}
-		})
+		s.item.Identity = eyes.Identity{Trouble: eyes.Failed} // unless the step returns
+		hands.do(func() { s.item.Identity = c.identify(ctx, job, s.Attachment, mark) })
 	}
 	hands.wait()
-	return slots, sync.OnceFunc(func() { c.novelties.Release(share) }), nil
+	return slots, ctx.Err()
 }
 
-func (c *Courier) identify(ctx context.Context, job eyes.Job, a wire.Attachment) eyes.Identity {
-	if size := len(a.Base64) / 4 * 3; size > eyes.MaxBytes+2 {
+func (c *Courier) identify(ctx context.Context, job eyes.Job, a wire.Attachment, mark fingerprint) (id eyes.Identity) {
+	size := len(a.Base64) / 4 * 3
+	if size > eyes.MaxBytes+2 {
 		return eyes.Identity{Size: size, Trouble: eyes.TooManyBytes}
 	}
-	data, err := a.Bytes()
+	share, err := c.Reader.ReserveFile(ctx, size)
 	if err != nil {
-		return eyes.Identity{Trouble: eyes.BadBase64}
+		return id
 	}
-	id := eyes.NewItem(data, a.Filename).Identity
-	c.Reader.KeepOriginal(ctx, job, id, data)
+	defer share.Release()
+	if id, known := c.identities.Get(mark); known { // it became so during the wait
+		return id
+	}
+	id.Trouble = eyes.BadBase64
+	if data, err := a.Bytes(); err == nil {
+		id = eyes.NewItem(data, a.Filename).Identity
+		c.Reader.MarkLocal(ctx, job, id)
+		c.Reader.KeepOriginal(ctx, job, id, data)
+	}
+	mark.extension = strings.Clone(mark.extension)
+	c.identities.Add(mark, id)
 	return id
 }
 

@@ -5,6 +5,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/lendeye/lendeye/internal/task"
 	"github.com/lendeye/lendeye/internal/wire"
 )
 
@@ -37,7 +38,11 @@ func (s *stream) hold(wait time.Duration, heard func() bool) (failure []byte, er
 		pending := make(chan chunk, 1)
 		go func() {
 			buf := make([]byte, 8<<10)
-			n, err := s.body.Read(buf)
+			var n int
+			err := task.Guard(func() (err error) {
+				n, err = s.body.Read(buf)
+				return err
+			})
 			pending <- chunk{buf[:n], err}
 		}()
 		select {

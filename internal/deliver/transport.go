@@ -3,6 +3,7 @@ package deliver
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"io"
 	"net/http"
@@ -11,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/lendeye/lendeye/internal/budget"
 	"github.com/lendeye/lendeye/internal/eyes"
 	"github.com/lendeye/lendeye/internal/fleet"
 	"github.com/lendeye/lendeye/internal/payload"
@@ -32,9 +34,11 @@ func (c *Courier) RoundTrip(f *fleet.Fleet, owner string, req *http.Request) (*h
 		resp, err := passOn(f, req)
 		return resp, nil, err
 	}
-	ctx := req.Context()
-	body, err := c.bodies.Read(ctx, req.Body, cmp.Or(req.ContentLength, -1), req.Header.Get("Content-Encoding"))
-	req.Body.Close()
+	// One caller's requests to two providers do not wait for each other.
+	caller := budget.Caller{Name: owner + "\n" + fleet.CallerKey(req) + "\n" + req.URL.Host + req.URL.Path}
+	ctx := budget.WithCaller(req.Context(), caller)
+	started := c.Now()
+	body, err := c.readBody(ctx, req)
 	if errors.Is(err, payload.ErrTooLarge) {
 		return Refuse(req, http.StatusRequestEntityTooLarge, "the request body is over the limit of 128 MiB"), nil, nil
 	} else if err != nil {
@@ -43,14 +47,18 @@ func (c *Courier) RoundTrip(f *fleet.Fleet, owner string, req *http.Request) (*h
 	defer body.Release()
 
 	// A body that does not parse goes on as it came.
-	parsed, err := route.Parse(body.Bytes())
+	share := c.attachments.Share(ctx)
+	defer share.Release()
+	parsed, err := parse(ctx, route, body, share)
 	switch {
+	case ctx.Err() != nil:
+		return nil, nil, ctx.Err()
 	case errors.Is(err, wire.ErrTooDeep):
 		return Refuse(req, http.StatusBadRequest, "the request's JSON is nested deeper than the limit of 1,000"), nil, nil
 	case errors.Is(err, wire.ErrTooMany):
 		return Refuse(req, http.StatusBadRequest, err.Error()), nil, nil
 	}
-	d := c.newDelivery(eyes.Job{Fleet: f, Owner: owner, Effort: eyes.Full, Hold: func() func() {
+	d := c.newDelivery(eyes.Job{Fleet: f, Owner: owner, Caller: caller, Started: started, Effort: eyes.Full, Hold: func() func() {
 		keep := body.Open(nil)
 		return func() { keep.Close() }
 	}})
@@ -74,10 +82,11 @@ func (c *Courier) RoundTrip(f *fleet.Fleet, owner string, req *http.Request) (*h
 		own.Detach(parsed.Routing())
 	}
 	if parsed != nil && len(parsed.Attachments) > 0 {
-		if d.slots, d.built, err = c.recognise(ctx, d.job, parsed.Attachments); err != nil {
+		job := d.job
+		job.Origin = &own[0]
+		if d.slots, err = c.recognise(ctx, job, parsed); err != nil {
 			return nil, nil, err
 		}
-		defer d.built()
 		d.thinking = parsed.Thinking
 		d.tools = sync.OnceValue(func() (tools eyes.Tools) {
 			tools.UnderstandMedia, _ = parsed.Tool(UnderstandMediaTool)
@@ -89,6 +98,34 @@ func (c *Courier) RoundTrip(f *fleet.Fleet, owner string, req *http.Request) (*h
 		res.resp.Request = req
 	}
 	return res.resp, &report, res.err
+}
+
+// readBody logs a long wait, which would otherwise look like a slow provider.
+func (c *Courier) readBody(ctx context.Context, req *http.Request) (*payload.Body, error) {
+	defer req.Body.Close()
+	began := time.Now()
+	body, err := c.bodies.Read(ctx, req.Body, cmp.Or(req.ContentLength, -1), req.Header.Get("Content-Encoding"))
+	if took := time.Since(began); took > time.Second {
+		c.Logger.Warn("a request was slow to arrive, or waited for earlier ones to free memory", "bytes", req.ContentLength, "took", took.Round(time.Millisecond))
+	}
+	return body, err
+}
+
+// parse parses a body, and makes the share cover its attachments. The result is not held
+// during a wait.
+func parse(ctx context.Context, route wire.Route, body *payload.Body, share *budget.Share) (*wire.Request, error) {
+	parsed, err := route.Parse(body.Bytes())
+	if err != nil {
+		return nil, err
+	}
+	need := int64(len(parsed.Attachments)) * attachmentBytes
+	if share.TryGrow(need) {
+		return parsed, nil
+	}
+	if err := share.Wait(ctx, need); err != nil {
+		return nil, err
+	}
+	return route.Parse(body.Bytes())
 }
 
 // passOn forwards a request that is no model call, as it comes.

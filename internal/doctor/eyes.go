@@ -91,8 +91,8 @@ func (e *exam) eyes(ctx context.Context) (eyes []eye, err error) {
 		if slices.ContainsFunc(eyes, func(e eye) bool { return e.name == name }) {
 			continue
 		}
-		if t, _ := e.engine.Target(lendeye.Ref{Model: name}); t.Verdict == lendeye.Blind {
-			e.add(Fault, "eyes", fmt.Sprintf("%s is passed over, since it is blind (source: %s)", name, t.Source),
+		if t, _ := e.engine.Target(lendeye.Ref{Model: name}); t.Verdict == lendeye.Blind || t.Verdict == lendeye.Unreliable {
+			e.add(Fault, "eyes", fmt.Sprintf("%s is passed over, since it is %s (source: %s)", name, t.Verdict, t.Source),
 				"name a model that sees; `lendeye models "+t.Provider+"` lists them")
 		} else {
 			e.add(Warning, "eyes", name+" is passed over, since its provider has no key that lendeye may use", "give the provider an API key of its own")
@@ -158,7 +158,7 @@ func (e *exam) destinations(eyes []eye) {
 	}
 	e.add(Info, "pictures", "go to "+own+" when its model may see", "")
 	var readers []string
-	if config.On(e.Settings.Eyes.Enabled) && len(e.Settings.Eyes.Models) == 0 && e.Upstream.BaseURL == "" {
+	if config.On(e.Settings.Eyes.Enabled) && e.Settings.Eyes.Chosen() && e.Upstream.BaseURL == "" {
 		readers = append(readers, "a model of that provider that sees, if it has one")
 	}
 	for _, eye := range eyes {

@@ -17,26 +17,14 @@ func (r *Reader) Look(ctx context.Context, job Job, items []Item, question strin
 	if len(items) == 1 && question == "" && region.Empty() {
 		return r.Read(ctx, job, items...)[0], nil
 	}
-	s := subject{question: question}
+	s := subject{items: items, question: question, region: region}
 	key := fmt.Appendf(nil, "%q %v", question, region)
 	var digests []string
 	for _, item := range items {
 		key, digests = append(key, item.Digest...), append(digests, item.Digest)
-		if !region.Empty() {
-			whole := item.Load
-			item.Load = func(ctx context.Context) ([]byte, error) {
-				data, err := whole(ctx)
-				if err != nil {
-					return nil, err
-				}
-				part, err := r.Darkroom.Crop(ctx, data, region)
-				return part.Data, err
-			}
-			if size := item.Picture; !region.Overlaps(image.Rect(0, 0, size.Width, size.Height)) {
-				return Reading{}, fmt.Errorf("the region lies outside %s, which is %dx%d: give [x, y, width, height] in its pixels", item.ID(), size.Width, size.Height)
-			}
+		if size := item.Picture; !region.Empty() && !region.Overlaps(image.Rect(0, 0, size.Width, size.Height)) {
+			return Reading{}, fmt.Errorf("the region lies outside %s, which is %dx%d: give [x, y, width, height] in its pixels", item.ID(), size.Width, size.Height)
 		}
-		s.items = append(s.items, item)
 	}
 	if s.name = strings.Join(digests, ",") + "/look/" + digest(key); len(items) > 1 {
 		s.name = severalPrefix + s.name
@@ -60,12 +48,11 @@ func (r *Reader) Audition(ctx context.Context, f *fleet.Fleet, eye fleet.Hop, it
 	}
 	ctx, cancel := context.WithTimeout(ctx, Deadline(f.Settings))
 	defer cancel()
-	data, err := item.Load(ctx)
-	if err != nil {
-		return Reading{}, err
-	}
+	s := subject{items: []Item{item}}
+	share := r.transfers.Share(ctx)
+	defer share.Release()
 	for i, t := range eye {
-		reading, err := r.consult(ctx, t, subject{items: []Item{item}}, [][]byte{data})
+		reading, err := r.consult(ctx, t, s, share)
 		if i == len(eye)-1 || err == nil || !fleet.RefusalIn(err).Rotates() {
 			return reading, err
 		}
@@ -73,5 +60,6 @@ func (r *Reader) Audition(ctx context.Context, f *fleet.Fleet, eye fleet.Hop, it
 	if r.Tesseract == nil {
 		return Reading{}, ocr.ErrMissing
 	}
-	return r.recognise(ctx, [][]byte{data})
+	reading, _, err := r.recognise(ctx, s)
+	return reading, err
 }

@@ -3,153 +3,50 @@ package eyes
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/gabriel-vasile/mimetype"
 	"github.com/segmentio/asm/base64"
 
-	"github.com/lendeye/lendeye/internal/config"
+	"github.com/lendeye/lendeye/internal/budget"
 	"github.com/lendeye/lendeye/internal/document"
 	"github.com/lendeye/lendeye/internal/fleet"
 	"github.com/lendeye/lendeye/internal/picture"
-	"github.com/lendeye/lendeye/internal/refusal"
 	"github.com/lendeye/lendeye/internal/sight"
 	"github.com/lendeye/lendeye/internal/wire"
 )
 
-const (
-	seatsPerEye   = 16
-	readingTokens = 4096
-)
+const readingTokens = 4096
 
-// A turn is one eye's share of a flight's time.
-type turn struct {
-	ends time.Time
-	// last means that no eye follows, so it keeps its place in line for good.
-	last bool
-	// patience is how long an eye may take before later pictures avoid it.
-	patience time.Duration
+// transferBytes estimates the memory of a side call about a subject.
+func (s subject) transferBytes() (bytes int64) {
+	for _, item := range s.items {
+		bytes += int64(min(max(3*item.Size, item.Picture.Width*item.Picture.Height/2), 32<<20))
+	}
+	return bytes
 }
 
-// try gives one eye its one try, on the first of its keys that is alive. It reports
-// true with a final reading.
-func (f *flight) try(ctx context.Context, eye sight.Eye, turn turn) (reading Reading, ok bool) {
-	for range eye.Targets {
-		t, awake := f.awake(eye, f.name)
-		if !awake {
-			break
-		}
-		if reading, ok = f.tryTarget(ctx, t, eye.Chosen, turn); ok || !f.rests.Resting(t.Site()) {
-			break
-		}
-	}
-	return reading, ok
-}
-
-func (f *flight) tryTarget(ctx context.Context, t fleet.Target, chosen bool, turn turn) (Reading, bool) {
-	if turn.last {
-		turn.ends = time.Now().Add(time.Hour)
-	}
-	waiting, cancel := context.WithDeadline(ctx, turn.ends)
-	defer cancel()
-	if chosen && !f.trusts(waiting, t, turn.ends) {
-		return Reading{}, false
-	}
-	seats, id := seatsPerEye, t.ID()
-	if f.Oracle.Local(t) {
-		seats = 1
-	}
-	leave, err := f.enter(waiting, id, seats)
-	if err != nil {
-		return Reading{}, false
-	}
-	defer leave()
-	if f.resting(t, f.name) { // it failed while this picture waited
-		return Reading{}, false
-	}
-
-	call, cancel := context.WithTimeout(ctx, f.longestCall())
-	defer cancel()
-	rests := f.rests // a stopped timer may linger, and must not keep the flight's files alive
-	slow := time.AfterFunc(max(turn.patience, Deadline(f.job.Fleet.Settings)/2), func() { rests.Fail(id) })
-	started := f.Now()
-	reading, err := f.consult(call, t, f.subject, f.files)
-	wasSlow := !slow.Stop()
-	if reason, ok := undecodable(err); ok {
-		return Reading{Missing: reason}, true
-	}
-	if err != nil {
-		if ctx.Err() == nil {
-			f.blame(ctx, t, started, err)
-		} else if time.Now().After(turn.ends) && f.Now().Sub(started) > turn.patience/4 {
-			f.rests.Fail(id) // it used up its turn, and the next eye answered first
-		}
-		return Reading{}, false
-	}
-	if wasSlow {
-		started = f.Now()
-	}
-	f.rests.Succeed(t.ID(), started)
-	f.rests.Succeed(t.Site(), started)
-	if reading.Method == ByModel {
-		f.Oracle.Worked(ctx, t)
-	}
-	return reading, true
-}
-
-// trusts has an eye that lendeye chose pass the canary.
-func (f *flight) trusts(ctx context.Context, t fleet.Target, deadline time.Time) bool {
-	p := f.Oracle.Prove(ctx, t, deadline)
-	if p.Source == sight.FromProof || p.Source == sight.FromSetting || !config.On(f.job.Fleet.Settings.Canary) {
-		return p.Verdict == sight.Sees
-	}
-	return false
-}
-
-// blame rests as little as an error warrants: the key, the model under that
-// key, or only that model's reading of this subject.
-func (f *flight) blame(ctx context.Context, t fleet.Target, started time.Time, err error) {
-	key, why := t.ID(), err.Error()
-	switch r := fleet.RefusalIn(err); {
-	case r.Class == refusal.Auth || r.Class == refusal.Quota:
-		key = t.Site()
-	case r.Class == refusal.ModelBlind || r.Class == refusal.WireBlind:
-		f.Oracle.Doubt(ctx, t, started, time.Time{})
-	case errors.Is(err, errUnusable) || r.Class != "" && !r.Rotates():
-		key += "\n" + f.name
-	}
-	if r := fleet.RefusalIn(err); r.Class != "" {
-		why = fmt.Sprintf("HTTP %d (%s)", r.Status, r.Class) // its message may quote the picture
-	}
-	f.rests.FailSince(key, started, 0)
-	f.Oracle.Failed(ctx, t)
-	f.Logger.Warn("an eye failed", "eye", t.String(), "id", f.items[0].ID(), "why", why)
-}
-
-// consult has a target read the subject's files, with no regard to the store.
-func (r *Reader) consult(ctx context.Context, t fleet.Target, s subject, files [][]byte) (Reading, error) {
-	reading := Reading{Method: ByModel, By: t.String(), Eye: t.ID()}
+// consult has a target read a subject, with no regard to the store. It sets the share to
+// what the call holds.
+func (r *Reader) consult(ctx context.Context, t fleet.Target, s subject, share *budget.Share) (Reading, error) {
 	if s.kind() == document.Audio {
-		call := r.Oracle.Account(t, sight.ForTranscript, func() (_ wire.Usage, err error) {
-			reading.Text, err = t.Transcribe(ctx, files[0], "audio"+mimetype.Detect(files[0]).Extension())
-			return wire.Usage{}, err
-		})
-		reading.Method, reading.Eye, reading.Took = ByTranscript, "", call.Took
-		reading.Text = strings.TrimSpace(reading.Text)
-		return reading, call.Err
+		return r.transcribe(ctx, t, s.items[0], share)
 	}
-
+	reading := Reading{Method: ByModel, By: t.String(), Eye: t.ID()}
 	profile := r.Oracle.Profile(t)
 	limits := profile.Limits.Tighten(profile.Lessons.Limits)
 	var shots [][]wire.Part // a picture, after its label if it has one
-	for i, file := range files {
-		views, err := r.Darkroom.Views(ctx, file, limits.Picture)
+	var held int64
+	for i, item := range s.items {
+		var views picture.Views
+		err := r.withPicture(ctx, item, s.region, func(data []byte) (err error) {
+			views, err = r.Darkroom.Views(ctx, data, limits.Picture)
+			return err
+		})
 		if err != nil {
-			return Reading{}, err
+			return Reading{}, unsentError{err}
 		}
 		reading.Layout = max(reading.Layout, views.Layout)
 		if views.Partial {
@@ -157,19 +54,22 @@ func (r *Reader) consult(ctx context.Context, t fleet.Target, s subject, files [
 		}
 		for j, view := range views.Pictures {
 			shot := []wire.Part{{MediaType: view.Format.MediaType(), Base64: Base64(view.Data)}}
-			if len(files) > 1 && j == 0 {
+			held += 2 * int64(len(shot[0].Base64)) // and again in the request
+			if len(s.items) > 1 && j == 0 {
 				shot = slices.Insert(shot, 0, wire.Part{Text: ordinal(i)})
 			}
 			shots = append(shots, shot)
 		}
 	}
+	share.Set(held)
+	r.logSending(t, s.items...)
 	purpose := sight.ForReading
 	if s.question != "" {
 		purpose = sight.ForQuestion
 	}
 	most := min(cmp.Or(limits.MaxPictures, len(shots)), cmp.Or(limits.MaxPerMessage, len(shots)))
 	for batch := range slices.Chunk(shots, most) {
-		parts := append(slices.Concat(batch...), wire.Part{Text: instructions(reading.Layout, len(files), s.question)})
+		parts := append(slices.Concat(batch...), wire.Part{Text: instructions(reading.Layout, len(s.items), s.question)})
 		answer, call := r.Oracle.Ask(ctx, t, purpose, wire.Prompt{
 			Messages: []wire.Message{{Role: "user", Parts: parts}}, MaxTokens: readingTokens, Quick: true,
 		})
@@ -183,6 +83,32 @@ func (r *Reader) consult(ctx context.Context, t fleet.Target, s subject, files [
 		reading.add(text, flaw, call)
 	}
 	return reading, nil
+}
+
+func (r *Reader) transcribe(ctx context.Context, t fleet.Target, item Item, share *budget.Share) (Reading, error) {
+	share.Set(2 * int64(item.Size))
+	sound, err := item.Load(ctx)
+	if err != nil {
+		return Reading{}, unsentError{err}
+	}
+	r.logSending(t, item)
+	var text string
+	call := r.Oracle.Account(t, sight.ForTranscript, func() (_ wire.Usage, err error) {
+		text, err = t.Transcribe(ctx, sound, "audio"+mimetype.Detect(sound).Extension())
+		return wire.Usage{}, err
+	})
+	return Reading{Method: ByTranscript, By: t.String(), Text: strings.TrimSpace(text), Took: call.Took}, call.Err
+}
+
+// An unsentError came before anything was sent, and so is not the eye's fault.
+type unsentError struct{ error }
+
+func (e unsentError) Unwrap() error { return e.error }
+
+func (r *Reader) logSending(t fleet.Target, items ...Item) {
+	for _, item := range items {
+		r.Logger.Info("sending an attachment to be read", "id", item.ID(), "eye", t.String(), "host", t.Endpoint.Host())
+	}
 }
 
 func (r *Reading) add(text string, flaw Flaw, call sight.SideCall) {

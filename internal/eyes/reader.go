@@ -5,14 +5,13 @@ package eyes
 import (
 	"cmp"
 	"context"
+	"image"
 	"log/slog"
 	"slices"
-	"sync"
 	"time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-	"golang.org/x/sync/semaphore"
-
+	"github.com/lendeye/lendeye/internal/budget"
+	"github.com/lendeye/lendeye/internal/cache"
 	"github.com/lendeye/lendeye/internal/config"
 	"github.com/lendeye/lendeye/internal/document"
 	"github.com/lendeye/lendeye/internal/fleet"
@@ -26,6 +25,16 @@ import (
 
 // mostRetries bounds the background retries that one request sets off.
 const mostRetries = 32
+
+// The budgets, in bytes.
+const (
+	// filesBudget bounds the attachments that are loaded to be identified, decoded or converted.
+	filesBudget = 96 << 20
+	// transfersBudget bounds the side calls and downloads under way.
+	transfersBudget = 128 << 20
+	// waitingBudget bounds the readings that wait, with their files if the store lacks them.
+	waitingBudget = 256 << 20
+)
 
 // Options are what a Reader works with. All but Tesseract are required.
 type Options struct {
@@ -45,17 +54,29 @@ type Reader struct {
 
 	rests    *rest.Table[string]
 	restored *rest.Table[string] // originals that were stored again
-	gates    *lru.Cache[string, *semaphore.Weighted]
+	gates    *cache.LRU[string, *budget.Budget]
+	failures *cache.LRU[string, failure]
+
+	// A holder of several takes transfers before files, and files before the Darkroom's.
+	waiting, transfers, files *budget.Budget
 }
 
 // New returns a reader.
 func New(o Options) *Reader {
-	gates, _ := lru.New[string, *semaphore.Weighted](1024)
 	return &Reader{
-		Options: o, gates: gates,
+		Options:  o,
+		gates:    cache.New(512<<10, func(eye string, _ *budget.Budget) int { return len(eye) + 384 }),
+		failures: cache.New(1<<20, func(name string, _ failure) int { return len(name) + 64 }),
+		waiting:  budget.NewReserving(waitingBudget), transfers: budget.NewReserving(transfersBudget), files: budget.NewReserving(filesBudget),
 		rests:    rest.New[string](sight.FirstRest, sight.LongestRest, o.Now),
 		restored: rest.New[string](time.Minute, time.Minute, o.Now),
 	}
+}
+
+// Reset ends every pause after a failure.
+func (r *Reader) Reset() {
+	r.rests.Reset()
+	r.failures.Purge()
 }
 
 // Effort says how much a job may spend.
@@ -80,9 +101,12 @@ type Job struct {
 	// Origin is the target of the request that needs them, or nil.
 	Origin *fleet.Target
 	// Owner is whose readings they are.
-	Owner    string
-	Effort   Effort
-	Deadline time.Time
+	Owner string
+	// Caller is whose turn it is when several wait.
+	Caller budget.Caller
+	Effort Effort
+	// Started is by the Reader's clock, and Deadline by the real one.
+	Started, Deadline time.Time
 	// Hold, if not nil, keeps the items' bytes loadable until release is called.
 	Hold func() (release func())
 }
@@ -95,18 +119,25 @@ func Deadline(settings config.Config) time.Duration {
 	return 45 * time.Second
 }
 
-func (j Job) hold() (release func()) {
-	if j.Hold == nil {
-		return func() {}
-	}
-	return sync.OnceFunc(j.Hold())
-}
+func (j Job) asCaller(ctx context.Context) context.Context { return budget.WithCaller(ctx, j.Caller) }
 
 // A subject is what one reading is about, and its name in the store.
 type subject struct {
 	name     string
 	items    []Item
 	question string
+	region   image.Rectangle
+}
+
+// checkable reports whether a reading of the subject has to hold the text in it.
+func (s subject) checkable() bool { return s.kind() == document.Picture && s.question == "" }
+
+func (s subject) about() []Identity {
+	about := make([]Identity, len(s.items))
+	for i, item := range s.items {
+		about[i] = item.Identity
+	}
+	return about
 }
 
 func (s subject) kind() document.Kind { return s.items[0].Type.Kind }
@@ -137,22 +168,28 @@ func (r *Reader) read(ctx context.Context, job Job, subjects []subject) []Readin
 		return slices.Repeat([]Reading{{Missing: EyesOff}}, len(subjects))
 	}
 	readings := r.stored(ctx, job.Owner, names...)
-	if job.Effort > Stored && slices.ContainsFunc(readings, func(r Reading) bool { return r.rank() < rankFinal }) {
+	if job.Effort > Stored && slices.ContainsFunc(readings, r.improvable) {
 		r.improve(ctx, job, subjects, readings)
 	}
 	for i := range readings {
-		if readings[i].rank() == rankAbsent {
-			readings[i].Missing = Unread
+		if reading := &readings[i]; reading.rank() <= rankNote {
+			reading.Missing = cmp.Or(r.failure(job.Owner, names[i]), reading.Missing, Unread)
 		}
 	}
 	return readings
 }
 
+// improvable reports whether a better reading is worth trying for now.
+func (r *Reader) improvable(reading Reading) bool {
+	return reading.rank() < rankFinal && (reading.Unconfirmed == 0 || r.Now().After(reading.retryAt()))
+}
+
 // improve sets off a flight for each subject that lacks a final reading, and
-// waits for those that have none at all.
+// waits for those that no conversation can hold yet.
 func (r *Reader) improve(ctx context.Context, job Job, subjects []subject, readings []Reading) {
 	wanted := func(reading Reading) bool {
-		return reading.rank() == rankAbsent || job.Effort == Patient && reading.rank() < rankFinal
+		justTried := reading.Direct && r.Now().Sub(reading.At) < sight.FirstRest
+		return reading.rank() == rankAbsent || r.improvable(reading) && (job.Effort == Patient || justTried)
 	}
 	means := r.means(ctx, job, slices.ContainsFunc(readings, wanted))
 	type awaited struct {
@@ -164,22 +201,31 @@ func (r *Reader) improve(ctx context.Context, job Job, subjects []subject, readi
 	var line queue
 	retries := 0
 	for i, s := range slices.Backward(subjects) {
-		have, wait := readings[i].rank(), wanted(readings[i])
-		if have == rankFinal || !wait && (job.Effort < Full || retries == mostRetries) {
+		have, wait := readings[i], wanted(readings[i])
+		if !r.improvable(have) || !wait && (job.Effort < Full || retries == mostRetries) || r.failure(job.Owner, s.name) != "" {
 			continue
 		}
-		f := r.plan(job, means, s, have)
+		f := r.plan(ctx, job, means, s, have)
 		if f == nil {
-			if have == rankAbsent {
+			if have.rank() == rankAbsent {
 				readings[i] = r.unreadable(ctx, job, s)
 			}
 			continue
 		}
-		if !wait {
+		if have.rank() == rankAbsent {
+			r.MarkLocal(ctx, job, s.items[0].Identity)
+		}
+		if wait {
+			f.priority = job.Started.UnixNano()
+		} else {
 			retries++
 			f.job.Deadline = time.Now().Add(Deadline(job.Fleet.Settings))
 		}
-		if settled, ours := f.start(&line); wait {
+		settled, ours := f.start(ctx, &line)
+		for _, l := range f.loans {
+			defer l.recall(ctx)
+		}
+		if wait && settled != nil {
 			waits = append(waits, awaited{i, settled, ours})
 		}
 	}
@@ -188,13 +234,13 @@ func (r *Reader) improve(ctx context.Context, job Job, subjects []subject, readi
 		if ctx.Err() != nil {
 			return
 		}
-		s, before := subjects[w.index], readings[w.index].rank()
+		s, before := subjects[w.index], readings[w.index]
 		reading := r.stored(ctx, job.Owner, s.name)[0]
-		if reading.rank() == rankAbsent {
+		if reading.rank() == rankAbsent && r.failure(job.Owner, s.name) == "" {
 			// Storing the note keeps later turns from waiting for the same picture.
-			reading = r.offer(ctx, job.Owner, s.name, Reading{Of: s.items[0].Identity, Missing: Unread})
+			reading = r.saveReading(ctx, job, r.offerRecord, s, Reading{Missing: Unread})
 		}
-		reading.Fresh = w.ours && reading.rank() > before
+		reading.Fresh = w.ours && (reading.rank() > before.rank() || reading.Text != before.Text)
 		readings[w.index] = reading
 	}
 }
@@ -204,7 +250,7 @@ func (r *Reader) unreadable(ctx context.Context, job Job, s subject) Reading {
 	if lack := r.Lacks(job.Fleet, job.Origin, s.kind()); lack != "" || job.Effort < Full {
 		return Reading{Missing: cmp.Or(lack, Unread)}
 	}
-	return r.offer(ctx, job.Owner, s.name, Reading{Of: s.items[0].Identity, Missing: Unread})
+	return r.saveReading(ctx, job, r.offerRecord, s, Reading{Missing: Unread})
 }
 
 // Lacks says what is not set up for reading pictures or audio, or is empty.
@@ -239,7 +285,7 @@ func (r *Reader) means(ctx context.Context, job Job, waiting bool) means {
 		r.Oracle.RecallEyes(ctx, job.Fleet, job.Origin)
 		deadline = time.Now().Add(time.Until(job.Deadline) / 4)
 	}
-	if len(settings.Models) == 0 {
+	if settings.Chosen() {
 		sites := sight.Sites(job.Fleet)
 		if job.Origin != nil {
 			sites = slices.DeleteFunc(sites, func(t fleet.Target) bool { return t.Provider == job.Origin.Provider })
@@ -265,25 +311,27 @@ func (r *Reader) HasOCR(f *fleet.Fleet) bool {
 // Next returns the eye that would be tried first now. It does no I/O.
 func (r *Reader) Next(f *fleet.Fleet, origin *fleet.Target) (fleet.Target, bool) {
 	for _, eye := range r.Oracle.Eyes(f, origin) {
-		if t, ok := r.awake(eye, ""); ok {
+		if t, ok := r.awake(eye, "", ""); ok {
 			return t, true
 		}
 	}
 	return fleet.Target{}, false
 }
 
-// resting reports whether a target's key, or its model, or only its reading of the
-// named subject has failed too recently.
-func (r *Reader) resting(t fleet.Target, name string) bool {
-	id := t.ID()
-	return r.rests.Resting(t.Site()) || r.rests.Resting(id) || r.rests.Resting(id+"\n"+name)
+// resting reports whether a target's key has failed too recently, or its model has for an
+// owner, or only its reading of the named subject has.
+func (r *Reader) resting(t fleet.Target, owner, name string) bool {
+	return r.rests.Resting(t.Site()) || r.rests.Resting(eyeKey(t, owner)) || r.rests.Resting(eyeKey(t, owner)+name)
 }
+
+// eyeKey keeps one owner's pictures from taking an eye away from the others.
+func eyeKey(t fleet.Target, owner string) string { return t.ID() + "\n" + owner + "\n" }
 
 // awake returns the eye on an endpoint where it is not resting. One that the
 // foreground has found dead comes last.
-func (r *Reader) awake(eye sight.Eye, name string) (best fleet.Target, ok bool) {
+func (r *Reader) awake(eye sight.Eye, owner, name string) (best fleet.Target, ok bool) {
 	for _, t := range eye.Targets {
-		if r.resting(t, name) {
+		if r.resting(t, owner, name) {
 			continue
 		}
 		if !t.Cooling() {

@@ -43,6 +43,11 @@ type Reading struct {
 	Eye    string         `json:"eye,omitzero"`
 	Layout picture.Layout `json:"layout,omitzero"`
 	Flaw   Flaw           `json:"flaw,omitzero"`
+	// Unconfirmed counts the answers so far that nothing bore out. While it is not zero,
+	// the reading is used but is not final.
+	Unconfirmed int `json:"unconfirmed,omitzero"`
+	// Direct marks OCR's reading for a call that had no eyes, outside any conversation.
+	Direct bool `json:"direct,omitzero"`
 	// Missing says why there is no reading.
 	Missing Reason `json:"missing,omitzero"`
 
@@ -67,9 +72,9 @@ func (r Reading) rank() int {
 	switch {
 	case r.Method == "" && r.Missing == "":
 		return rankAbsent
-	case r.Missing == Unread:
+	case r.Missing != "":
 		return rankNote
-	case r.Method == ByOCR:
+	case r.Method == ByOCR || r.Unconfirmed > 0:
 		return rankOCR
 	}
 	return rankFinal
@@ -78,7 +83,8 @@ func (r Reading) rank() int {
 func readingsOf(owner string) store.Space { return store.Space{Kind: store.Readings, Owner: owner} }
 
 // stored returns the readings under some names. One by an eye that has since
-// been proven blind is dropped, since it was invented.
+// answered without a picture is dropped, since it was invented. So is a failure to decode,
+// which format 1 kept for good.
 func (r *Reader) stored(ctx context.Context, owner string, names ...string) []Reading {
 	readings := make([]Reading, len(names))
 	disproved := map[string]time.Time{} // by eye
@@ -95,7 +101,7 @@ func (r *Reader) stored(ctx context.Context, owner string, names ...string) []Re
 			continue
 		}
 		reading := &readings[i]
-		if json.Unmarshal(record.Value, reading) != nil || invented(reading) {
+		if json.Unmarshal(record.Value, reading) != nil || invented(reading) || reading.Missing != "" && reading.Missing != Unread {
 			*reading = Reading{}
 			_, _ = r.Store.Delete(ctx, readingsOf(owner), names[i]) // it is ignored until that works
 		}
@@ -103,15 +109,15 @@ func (r *Reader) stored(ctx context.Context, owner string, names ...string) []Re
 	return readings
 }
 
-// offer stores a reading unless an equal or better one got there first, and
-// returns the one that counts.
-func (r *Reader) offer(ctx context.Context, owner, name string, reading Reading) Reading {
-	reading.At = r.Now()
-	value, _ := json.Marshal(reading) // plain data
-	winner := r.Store.Offer(context.WithoutCancel(ctx), readingsOf(owner), store.Record{Name: name, Value: value, Rank: reading.rank()})
-	var first Reading
-	if json.Unmarshal(winner.Value, &first) != nil {
-		return reading
+// saveReading stores a subject's reading, and returns the one that counts afterwards.
+func (r *Reader) saveReading(ctx context.Context, job Job, how write, s subject, reading Reading) Reading {
+	reading.Of, reading.At = s.items[0].Identity, r.Now()
+	record := store.Record{Name: s.name, Value: encode(reading), Rank: reading.rank()}
+	if !r.save(ctx, job, how, readingsOf(job.Owner), record, s.about()...) {
+		return Reading{Missing: Forgotten}
 	}
-	return first
+	if first := r.stored(ctx, job.Owner, s.name)[0]; first.rank() != rankAbsent {
+		return first
+	}
+	return reading
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/lendeye/lendeye/internal/document"
 	"github.com/lendeye/lendeye/internal/picture"
+	"github.com/lendeye/lendeye/internal/task"
 )
 
 // A Reason says why an attachment became a note. It is a clause that reads the
@@ -19,6 +20,8 @@ const (
 		"eyes.transcriber in lendeye's settings"
 	EyesOff       Reason = "this model does not take it, and readings are turned off"
 	Unread        Reason = "this model does not take it, and no reading of it could be made"
+	Failed        Reason = "lendeye failed while reading it, through no fault of the file; its log says more"
+	Forgotten     Reason = "the user had it forgotten while it was being read"
 	Corrupt       Reason = "the file is corrupt or is not a picture"
 	BadBase64     Reason = "it is corrupt, as its data is not valid base64"
 	Undecodable   Reason = "its picture format cannot be decoded here; as PNG or JPEG it would work"
@@ -50,6 +53,9 @@ func ReasonFor(err error) Reason {
 		if errors.Is(err, known.err) {
 			return known.reason
 		}
+	}
+	if task.Panicked(err) {
+		return Failed
 	}
 	return Unfit
 }

@@ -23,24 +23,28 @@ var ErrNoOriginal = errors.New("the original is no longer stored: attach the fil
 
 func originalsOf(owner string) store.Space { return store.Space{Kind: store.Originals, Owner: owner} }
 
-// KeepOriginal stores an attachment's bytes for a closer look later, unless the
-// settings forbid it.
-func (r *Reader) KeepOriginal(ctx context.Context, job Job, of Identity, data []byte) {
-	settings := job.Fleet.Settings
-	if !config.On(settings.KeepOriginals) || of.Trouble != "" || len(data) == 0 {
-		return
+func (r *Reader) keepsOriginals(job Job) bool { return config.On(job.Fleet.Settings.KeepOriginals) }
+
+// KeepOriginal stores an attachment's bytes for a closer look later, unless the settings
+// forbid it, and reports whether they last. Within is the document that holds it, if any.
+func (r *Reader) KeepOriginal(ctx context.Context, job Job, of Identity, data []byte, within ...Identity) bool {
+	if !r.keepsOriginals(job) || of.Trouble != "" || len(data) == 0 {
+		return false
+	}
+	if r.hasOriginal(job, of.Digest) {
+		return true
 	}
 	record := store.Record{Name: of.Digest, Value: data}
-	if retention := time.Duration(settings.OriginalsRetention); retention > 0 {
+	if retention := time.Duration(job.Fleet.Settings.OriginalsRetention); retention > 0 {
 		record.Expires = r.Now().Add(retention)
 	}
-	r.Store.Offer(ctx, originalsOf(job.Owner), record)
+	return r.save(ctx, job, r.offerRecord, originalsOf(job.Owner), record, append(within, of)...) && r.Store.Writable()
 }
 
 // MissingOriginals returns those of some digests whose bytes KeepOriginal should be
 // given again. It names one at most once a minute, so that a full store does not churn.
 func (r *Reader) MissingOriginals(job Job, digests []string) map[string]bool {
-	if !config.On(job.Fleet.Settings.KeepOriginals) {
+	if !r.keepsOriginals(job) {
 		return nil
 	}
 	missing := map[string]bool{}
@@ -97,12 +101,13 @@ func (r *Reader) Shelf(ctx context.Context, owner, id string) ([]Entry, error) {
 	}
 	originals, originalsErr := r.Store.List(ctx, originalsOf(owner), prefix)
 	readings, readingsErr := r.Store.List(ctx, readingsOf(owner), prefix)
+	chunks, _ := r.Store.List(ctx, chunksOf(owner), prefix) // they count only towards the size
 	// While the store is away, memory may still know one attachment, but not all.
 	if err := cmp.Or(originalsErr, readingsErr); err != nil && (id == "" || len(originals)+len(readings) == 0) {
 		return nil, err
 	}
 	byDigest := map[string]*Entry{}
-	for _, record := range slices.Concat(originals, readings) {
+	for _, record := range slices.Concat(originals, readings, chunks) {
 		digest, _, derived := strings.Cut(record.Name, "/")
 		if digest+"/" == urlPrefix || digest+"/" == severalPrefix {
 			continue
@@ -144,60 +149,12 @@ func (e *Entry) add(record store.Record, derived bool) {
 		return
 	case record.Name == readingName(e.Digest):
 		e.Reading = reading
-	case strings.HasSuffix(record.Name, documentSuffix):
-		if e.Reading = reading; reading.Missing == "" {
-			e.Reading.Method, e.Reading.By = ByConversion, ConverterName
-		}
+	case reading.Missing == "" && (record.Name == e.Digest+textSuffix || record.Name == e.Digest+documentSuffix):
+		e.Reading = Reading{Method: ByConversion, By: ConverterName}
 	}
 	if reading.Of.Digest == e.Digest {
 		e.Identity = reading.Of
 	}
-}
-
-// Forget deletes all that is stored of the attachment with an id, and of the
-// pictures inside it, or with id "" of all the owner's attachments. It returns
-// how many attachments that was.
-func (r *Reader) Forget(ctx context.Context, owner, id string) (int, error) {
-	entries, err := r.Shelf(ctx, owner, id)
-	if err != nil {
-		return 0, err
-	}
-	prefixes := []string{""}
-	if id != "" {
-		digests := append([]string{entries[0].Digest}, entries[0].figures...)
-		mentions, err := r.mentions(ctx, owner, digests)
-		if err != nil {
-			return 0, err
-		}
-		prefixes = slices.Concat(mentions, digests)
-	}
-	for _, prefix := range prefixes {
-		for _, space := range []store.Space{readingsOf(owner), originalsOf(owner)} {
-			if _, err := r.Store.Delete(ctx, space, prefix); err != nil {
-				return 0, err
-			}
-		}
-	}
-	return len(entries), nil
-}
-
-// mentions returns the names of the records that are about any of some attachments
-// but not filed under them: the URLs that gave them, and answers about several.
-func (r *Reader) mentions(ctx context.Context, owner string, digests []string) (names []string, _ error) {
-	urls, urlsErr := r.Store.List(ctx, readingsOf(owner), urlPrefix)
-	for _, record := range urls {
-		var p pointer
-		if json.Unmarshal(record.Value, &p) == nil && slices.Contains(digests, p.Of.Digest) {
-			names = append(names, record.Name)
-		}
-	}
-	answers, answersErr := r.Store.List(ctx, readingsOf(owner), severalPrefix)
-	for _, record := range answers {
-		if slices.ContainsFunc(digests, func(digest string) bool { return strings.Contains(record.Name, digest) }) {
-			names = append(names, record.Name)
-		}
-	}
-	return names, cmp.Or(urlsErr, answersErr)
 }
 
 // Reread has a picture or sound read afresh. The old reading
@@ -215,10 +172,7 @@ func (r *Reader) Reread(ctx context.Context, job Job, item Item) (Reading, error
 	if fresh.Missing != "" || fresh.rank() < r.stored(ctx, job.Owner, name)[0].rank() {
 		return Reading{}, errors.New("no eye could read it now, so the stored reading stays")
 	}
-	if _, err := r.Store.Delete(ctx, readingsOf(job.Owner), name); err != nil {
-		return Reading{}, err
-	}
-	fresh = r.offer(ctx, job.Owner, name, fresh)
+	fresh = r.saveReading(ctx, job, r.Store.Put, subject{name: name, items: s.items}, fresh)
 	fresh.Fresh = true
 	return fresh, nil
 }

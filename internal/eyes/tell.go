@@ -130,6 +130,9 @@ func (t Telling) Answer(r Reading, question string, region image.Rectangle, othe
 		t.Tools = Tools{} // this was the closer look
 		return t.Note(r.Missing)
 	}
+	if question != "" {
+		r.Unconfirmed = 0 // an answer may well be short
+	}
 	var lead strings.Builder
 	for i, other := range others {
 		fmt.Fprintf(&lead, ", and as picture %d %s", i+2, Telling{Identity: other}.Heading())
@@ -170,6 +173,9 @@ func provenance(r Reading) string {
 		text += " It was made from a few frames of an animation."
 	} else if r.Of.Picture.Animated {
 		text += " It was made from the first frame of an animation."
+	}
+	if r.Unconfirmed > 0 && len(r.Text) < shortAnswer {
+		text += " It is short and nothing confirms it, so it may be a refusal or an error."
 	}
 	switch r.Flaw {
 	case CutOff:

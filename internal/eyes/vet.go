@@ -3,7 +3,6 @@ package eyes
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/lendeye/lendeye/internal/wire"
@@ -21,8 +20,6 @@ func vet(answer wire.Answer) (string, Flaw, error) {
 		return "", "", fmt.Errorf("%w: a content filter stopped it", errUnusable)
 	case text == "":
 		return "", "", fmt.Errorf("%w: it was empty", errUnusable)
-	case declines(text):
-		return "", "", fmt.Errorf("%w: it said that it could not look", errUnusable)
 	case looped && len(before) < shortestReport:
 		return "", "", fmt.Errorf("%w: it only repeated itself", errUnusable)
 	case looped:
@@ -54,22 +51,4 @@ func beforeLoop(text string) (string, bool) {
 		}
 	}
 	return text, false
-}
-
-// declines reports whether a short answer is about the eye itself and not the
-// picture. Stored, it would stand in for the picture for good.
-func declines(text string) bool {
-	if len(text) > 400 {
-		return false
-	}
-	text = strings.ToLower(strings.ReplaceAll(text, "’", "'"))
-	opens := func(start string) bool { return strings.HasPrefix(text, start) }
-	has := func(phrase string) bool { return strings.Contains(text, phrase) }
-	return slices.ContainsFunc([]string{"i ", "i'm ", "sorry", "unfortunately", "as a", "there is no ", "no image", "no picture", "it seems", "it looks like"}, opens) &&
-		slices.ContainsFunc([]string{
-			"see images", "see any image", "see an image", "see the image", "see any picture", "see a picture", "see the picture", "see pictures",
-			"view image", "view the image", "view picture", "process images", "no image", "no picture",
-			"can't help with", "can't assist", "cannot help with", "cannot assist",
-		}, has) &&
-		slices.ContainsFunc([]string{"can't", "cannot", "unable", "don't", "do not", "not able", "no image", "no picture"}, has)
 }

@@ -81,9 +81,9 @@ func (m Model) says(r *request) string {
 	case Reading, Transcription:
 		for _, p := range m.seen(r) {
 			if p.URL != "" {
-				lines = append(lines, "A picture at "+p.URL+".")
+				lines = append(lines, Report("A picture at "+p.URL+"."))
 			} else {
-				lines = append(lines, p.pixels.String())
+				lines = append(lines, Report(p.pixels.String()))
 			}
 		}
 		for _, f := range r.files {

@@ -34,9 +34,19 @@ type Picture struct {
 // unless lossy compression has shifted it.
 func (p Picture) Seed() uint32 { return decodePicture(p.Data).corner }
 
+// Quadrants is the right answer to the canary.
+func (p Picture) Quadrants() string { return decodePicture(p.Data).quadrants }
+
 // Shows is the default reading of a picture. It names the size and the top-left
 // pixel's colour, so that a test can tell which picture was read.
-func Shows(picture []byte) string { return decodePicture(picture).String() }
+func Shows(picture []byte) string { return Report(decodePicture(picture).String()) }
+
+// Report returns a reading that opens with some text, and is as long as a real model's.
+func Report(opening string) string {
+	return opening + " It fills the frame from edge to edge, and is lit evenly throughout. Nothing in it is " +
+		"highlighted, and no arrow or other mark points at any part. It is neither a chart nor a diagram, " +
+		"so there are no values, labels or connections to give. Nothing was blurred, hidden or beyond the frame, as far as one can tell."
+}
 
 // PNG returns a flat picture whose colour is the seed's low 24 bits.
 func PNG(width, height int, seed uint32) []byte {

@@ -3,6 +3,7 @@
 package fetch
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,7 @@ import (
 
 const (
 	maxBytes     = 64 << 20
+	shortBytes   = 2 << 20
 	maxTime      = 20 * time.Second
 	maxRedirects = 5
 )
@@ -93,13 +95,13 @@ func prepare(req *http.Request) error {
 }
 
 // Get downloads address: at most 64 MiB, within 20 seconds. Its errors leave the URL out, since
-// signed URLs hold secrets.
-func (c *Client) Get(ctx context.Context, address string) ([]byte, error) {
+// signed URLs hold secrets. It calls admit with the bytes that it is about to hold.
+func (c *Client) Get(ctx context.Context, address string, admit func(context.Context, int64) error) ([]byte, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil || prepare(req) != nil {
 		return nil, ErrScheme
 	}
-	data, err := c.download(req)
+	data, err := c.download(req, admit)
 	if err == nil {
 		return data, nil
 	}
@@ -112,7 +114,7 @@ func (c *Client) Get(ctx context.Context, address string) ([]byte, error) {
 	return nil, fmt.Errorf("%w: %w", ErrUnreachable, err)
 }
 
-func (c *Client) download(req *http.Request) ([]byte, error) {
+func (c *Client) download(req *http.Request, admit func(context.Context, int64) error) ([]byte, error) {
 	resp, err := c.http.Do(req)
 	if err != nil {
 		return nil, err
@@ -124,9 +126,28 @@ func (c *Client) download(req *http.Request) ([]byte, error) {
 	if resp.ContentLength > c.maxBytes {
 		return nil, ErrTooLarge
 	}
-	data, err := io.ReadAll(io.LimitReader(resp.Body, c.maxBytes+1))
-	if int64(len(data)) > c.maxBytes {
+	// Most answers of unknown length are short, and need no room set aside for the longest.
+	var data bytes.Buffer
+	body, most := io.LimitReader(resp.Body, c.maxBytes+1), resp.ContentLength
+	if most < 0 {
+		n, err := data.ReadFrom(io.LimitReader(body, shortBytes))
+		if err != nil {
+			return nil, err
+		}
+		most = n
+		if n == shortBytes {
+			most = c.maxBytes
+		}
+	}
+	if err := admit(req.Context(), most); err != nil {
+		return nil, err
+	}
+	data.Grow(int(max(0, resp.ContentLength)) + bytes.MinRead)
+	if _, err := data.ReadFrom(body); err != nil {
+		return nil, err
+	}
+	if int64(data.Len()) > c.maxBytes {
 		return nil, ErrTooLarge
 	}
-	return data, err
+	return data.Bytes(), nil
 }

@@ -38,11 +38,11 @@ func TestAPrivateServerIsReachedOnlyIfAllowed(t *testing.T) {
 	var hits atomic.Int32
 	s := serve(t, func(w http.ResponseWriter, _ *http.Request) { hits.Add(1); fmt.Fprint(w, "pixels") })
 	for _, host := range []string{"127.0.0.1", "localhost", "[::ffff:127.0.0.1]"} {
-		if _, err := New(false).Get(t.Context(), strings.Replace(s.URL, "127.0.0.1", host, 1)); !errors.Is(err, ErrPrivate) {
+		if _, err := New(false).Get(t.Context(), strings.Replace(s.URL, "127.0.0.1", host, 1), admitAll); !errors.Is(err, ErrPrivate) {
 			t.Errorf("%s: got %v", host, err)
 		}
 	}
-	if data, err := New(true).Get(t.Context(), s.URL); string(data) != "pixels" || hits.Load() != 1 {
+	if data, err := New(true).Get(t.Context(), s.URL, admitAll); string(data) != "pixels" || hits.Load() != 1 {
 		t.Errorf("got %q, %v after %d requests", data, err, hits.Load())
 	}
 }
@@ -57,7 +57,7 @@ func TestARedirectMeetsTheGuardToo(t *testing.T) {
 	inner := serve(t, func(http.ResponseWriter, *http.Request) { t.Error("the barred server was reached") })
 	outer := serve(t, func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, inner.URL, http.StatusFound) })
 	c := newClient(nil, func(to netip.AddrPort) bool { return to.String() == outer.Listener.Addr().String() })
-	if _, err := c.Get(t.Context(), outer.URL); !errors.Is(err, ErrPrivate) {
+	if _, err := c.Get(t.Context(), outer.URL, admitAll); !errors.Is(err, ErrPrivate) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -74,7 +74,7 @@ func TestNothingSaysWhoIsAsking(t *testing.T) {
 			http.Redirect(w, r, "http://c:d@"+r.Host+"/second", http.StatusFound)
 		}
 	})
-	if _, err := New(true).Get(t.Context(), strings.Replace(s.URL, "//", "//a:b@", 1)+"/first"); err != nil {
+	if _, err := New(true).Get(t.Context(), strings.Replace(s.URL, "//", "//a:b@", 1)+"/first", admitAll); err != nil {
 		t.Error(err)
 	}
 }
@@ -123,9 +123,11 @@ func TestEachFailureHasItsKindAndASteadyReason(t *testing.T) {
 		{s.URL + "/cut", ErrUnreachable},
 		{s.URL + "/stall", ErrUnreachable},
 	} {
-		_, err := client.Get(ctx, c.url+"?signature=secret")
+		_, err := client.Get(ctx, c.url+"?signature=secret", admitAll)
 		if !errors.Is(err, c.want) || Reason(err) != c.want.Error() || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%s: got %v, want %v", c.url, err, c.want)
 		}
 	}
 }
+
+func admitAll(context.Context, int64) error { return nil }

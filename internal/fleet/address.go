@@ -1,8 +1,11 @@
 package fleet
 
 import (
+	"net"
 	"net/url"
+	"os"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/lendeye/lendeye/internal/wire"
@@ -69,4 +72,33 @@ func (e *Endpoint) under(u *url.URL) (rest string, ok bool) {
 	}
 	rest, ok = strings.CutPrefix(u.Path, e.base.Path)
 	return rest, ok && (rest == "" || rest[0] == '/')
+}
+
+// OnThisMachine reports whether the endpoint's address is this machine's.
+func (e *Endpoint) OnThisMachine() bool { return e.onThisMachine }
+
+// Host returns the endpoint's host and port.
+func (e *Endpoint) Host() string { return e.base.Host }
+
+// Keyed reports whether the endpoint has a key of its own.
+func (e *Endpoint) Keyed() bool { return e.credentials.APIKey != "" }
+
+// isThisMachine judges a host by its name or address, and looks nothing up.
+func isThisMachine(host string) bool {
+	host = strings.TrimSuffix(strings.ToLower(host), ".")
+	ip := net.ParseIP(host)
+	if ip == nil {
+		own, _ := os.Hostname() // without a name, it is known by the others
+		own = strings.TrimSuffix(strings.ToLower(own), ".local")
+		return strings.HasSuffix(host, ".localhost") ||
+			slices.Contains([]string{"localhost", "host.docker.internal", "host.containers.internal", own, own + ".local"}, host)
+	}
+	if ip.IsLoopback() || ip.IsUnspecified() {
+		return true
+	}
+	addresses, _ := net.InterfaceAddrs() // likewise
+	return slices.ContainsFunc(addresses, func(a net.Addr) bool {
+		network, ok := a.(*net.IPNet)
+		return ok && network.IP.Equal(ip)
+	})
 }

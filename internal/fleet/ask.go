@@ -44,7 +44,8 @@ func RefusalIn(err error) refusal.Refusal {
 // any, and from then on.
 func (t Target) Ask(ctx context.Context, p wire.Prompt) (wire.Answer, error) {
 	plain := t.Fleet().plain
-	p.Model, p.Plain, p.Extra = t.Model, plain.Contains(t.ID()), t.extra()
+	_, p.Plain = plain.Get(t.ID())
+	p.Model, p.Extra = t.Model, t.extra()
 	answer, err := t.ask(ctx, p)
 	if f, ok := errors.AsType[*Failure](err); ok && f.blamesOption && !p.Plain {
 		p.Plain = true

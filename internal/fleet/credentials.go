@@ -47,6 +47,9 @@ func (c caller) key() string {
 	return values.Get(KeyParameter)
 }
 
+// CallerKey returns the key that a request carries, or "".
+func CallerKey(req *http.Request) string { return caller{req.Header, req.URL.RawQuery}.key() }
+
 // key returns the key that the target's requests carry.
 func (t Target) key() string {
 	if key := t.Endpoint.credentials.APIKey; key != "" {

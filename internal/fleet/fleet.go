@@ -12,8 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
+	"github.com/lendeye/lendeye/internal/cache"
 	"github.com/lendeye/lendeye/internal/config"
 	"github.com/lendeye/lendeye/internal/rest"
 	"github.com/lendeye/lendeye/internal/wire"
@@ -26,7 +25,7 @@ type Fleet struct {
 
 	providers map[string]*Provider
 	ordered   []*Provider // the default first, then by name
-	strangers *lru.Cache[origin, *Provider]
+	strangers *cache.LRU[origin, *Provider]
 	*lasting
 }
 
@@ -35,7 +34,7 @@ type lasting struct {
 	via       http.RoundTripper
 	now       func() time.Time
 	cooldowns *rest.Table[scope]
-	plain     *lru.Cache[string, struct{}] // targets that refuse optional parameters
+	plain     *cache.LRU[string, struct{}] // targets that refuse optional parameters
 }
 
 // A Provider is a configured service, or one that a request named by its URL.
@@ -57,25 +56,31 @@ type Endpoint struct {
 	// Official means that the address is Known's own, not just the name.
 	Official bool
 
-	credentials config.Endpoint
-	secrets     []string
-	base        *url.URL
+	credentials   config.Endpoint
+	secrets       []string
+	base          *url.URL
+	onThisMachine bool
 }
 
 // New returns a fleet that is ready for [Fleet.With]. All its calls go through via.
 func New(via http.RoundTripper, now func() time.Time) *Fleet {
-	plain, _ := lru.New[string, struct{}](1024)
 	return &Fleet{lasting: &lasting{
 		via:       via,
 		now:       now,
 		cooldowns: rest.New[scope](firstCooldown, longestCooldown, now),
-		plain:     plain,
+		plain:     cache.New(256<<10, func(id string, _ struct{}) int { return len(id) }),
 	}}
+}
+
+// Reset forgets all cooldowns, and which targets refuse optional parameters.
+func (f *Fleet) Reset() {
+	f.cooldowns.Reset()
+	f.plain.Purge()
 }
 
 // With returns a fleet for resolved settings that shares this one's cooldowns.
 func (f *Fleet) With(settings config.Config) (*Fleet, error) {
-	strangers, _ := lru.New[origin, *Provider](256)
+	strangers := cache.New(512<<10, func(o origin, _ *Provider) int { return 1024 + 4*len(o.user+o.host) })
 	next := &Fleet{Settings: settings, providers: map[string]*Provider{}, strangers: strangers, lasting: f.lasting}
 	for _, name := range slices.Sorted(maps.Keys(settings.Providers)) {
 		p, err := next.provider(name, settings.Providers[name], settings.Providers[name].Credentials())
@@ -100,7 +105,7 @@ func (f *Fleet) provider(name string, settings config.Provider, accounts []confi
 			return nil, fmt.Errorf("provider %s: the base URL of endpoint %s does not parse", name, account.Label)
 		}
 		base.Path, base.RawPath = strings.TrimRight(base.Path, "/"), ""
-		e := &Endpoint{Label: account.Label, credentials: account, secrets: secretsOf(account), base: base}
+		e := &Endpoint{Label: account.Label, credentials: account, secrets: secretsOf(account), base: base, onThisMachine: isThisMachine(base.Hostname())}
 		if e.Known, e.Official = config.KnownByURL(account.BaseURL); !e.Official {
 			e.Known, _ = config.KnownByName(name)
 		}

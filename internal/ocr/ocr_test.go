@@ -51,9 +51,9 @@ func decode(t testing.TB, file []byte) image.Image {
 
 func read(t testing.TB, img image.Image) string {
 	t.Helper()
-	text, err := find(t).Read(t.Context(), ocr.Prepare(img))
+	result, err := find(t).Read(t.Context(), ocr.Prepare(img))
 	check(t, err)
-	return text
+	return result.Text
 }
 
 func paper(w, h int, c color.Color) *image.RGBA {
@@ -279,9 +279,9 @@ func BenchmarkScreenshot(b *testing.B) {
 
 	b.Run("lendeye", func(b *testing.B) {
 		for b.Loop() {
-			text, err := tesseract.Read(b.Context(), ocr.Prepare(decode(b, file.Bytes())))
+			result, err := tesseract.Read(b.Context(), ocr.Prepare(decode(b, file.Bytes())))
 			check(b, err)
-			b.ReportMetric(100*specimen.Recall(truth, text), "%recall")
+			b.ReportMetric(100*specimen.Recall(truth, result.Text), "%recall")
 		}
 	})
 	b.Run("tesseract", func(b *testing.B) {

@@ -29,30 +29,54 @@ type passage struct {
 	text  string // the words, once they are final
 }
 
-// Read returns the text of a page with its lines, indentation and columns, or ""
-// when it has none. Each line is read on its own, so the text does not depend on
+// A Result is what was read in a page.
+type Result struct {
+	// Text has its lines, indentation and columns, and is empty if it has no text.
+	Text string
+	// Certain holds the words that leave little doubt. Text in a script that is not
+	// installed comes out as nonsense, which is not among them.
+	Certain []string
+}
+
+// certainty is the least confidence of a certain word. Its passage may have 10 less.
+const certainty = 88
+
+// Read reads a page. Each line is read on its own, so the result does not depend on
 // how the work is shared among the cores.
-func (t *Tesseract) Read(ctx context.Context, p Page) (string, error) {
+func (t *Tesseract) Read(ctx context.Context, p Page) (Result, error) {
 	if len(p.lines) == 0 {
-		return "", nil
+		return Result{}, nil
 	}
 	installed, err := t.Languages(ctx)
 	if err != nil {
-		return "", err
+		return Result{}, err
 	}
 	first, others := languageOrder(installed)
 	passages, err := t.recognise(ctx, first, p.lines)
 	if err != nil {
-		return "", err
+		return Result{}, err
 	}
 	if err := t.reconsider(ctx, passages, others); err != nil {
-		return "", err
+		return Result{}, err
 	}
-	text := layOut(distinct(believable(passages)))
-	if p.cut && text != "" {
-		text += "\n\n[The picture goes on, but has too much in it to read. Send the rest as a picture of its own.]"
+	passages = distinct(believable(passages))
+	r := Result{Certain: certainWords(passages), Text: layOut(passages)}
+	if p.cut && r.Text != "" {
+		r.Text += "\n\n[The picture goes on, but has too much in it to read. Send the rest as a picture of its own.]"
 	}
-	return text, nil
+	return r, nil
+}
+
+func certainWords(passages []passage) (words []string) {
+	for _, p := range passages {
+		around := p.confidence()
+		for _, w := range p.words {
+			if min(w.confidence, around+10) >= certainty {
+				words = append(words, w.text)
+			}
+		}
+	}
+	return words
 }
 
 // recognise reads lines in one language, on as many cores as pay, and returns a passage for each cell.

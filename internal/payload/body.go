@@ -69,7 +69,7 @@ func (b *Body) leave() {
 	b.budget.buffers.put(b.decoded)
 	b.raw, b.decoded = nil, nil
 	b.closeFile()
-	b.resize(0)
+	b.share.Release()
 }
 
 type reader struct {

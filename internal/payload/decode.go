@@ -48,7 +48,7 @@ func likelySize(n int64) int64 { return min(8*n, n+n/2+1<<20, MaxBytes) }
 // so that a decompression bomb takes no memory.
 func (b *Body) decode(ctx context.Context, codings []string) error {
 	room := likelySize(b.size)
-	if !b.cover(cost(b.raw.cap()) + cost(room)) {
+	if !b.share.TryGrow(cost(b.raw.cap()) + cost(room)) {
 		room = free
 	}
 	size, err := b.decodeInto(ctx, codings, room)

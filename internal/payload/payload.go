@@ -8,9 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
+
+	"github.com/lendeye/lendeye/internal/budget"
 )
 
 const (
@@ -33,11 +34,10 @@ var (
 )
 
 // Budget bounds the memory of all the bodies read through it. A body larger
-// than the whole budget runs alone.
+// than the whole budget runs alone. The context's [budget.Caller] never gets all of it
+// for several bodies, so one that is stuck keeps nobody else waiting.
 type Budget struct {
-	size     int64
-	shares   *semaphore.Weighted
-	waiting  atomic.Int64 // callers that are blocked on shares
+	shares   *budget.Budget
 	decoders *semaphore.Weighted
 	buffers  pool
 }
@@ -46,8 +46,7 @@ type Budget struct {
 func NewBudget(bytes int64) *Budget {
 	bytes = max(bytes, 1)
 	return &Budget{
-		size:     bytes,
-		shares:   semaphore.NewWeighted(bytes),
+		shares:   budget.NewReserving(bytes),
 		decoders: semaphore.NewWeighted(maxDecoders),
 		buffers:  pool{budget: bytes},
 	}
@@ -60,7 +59,7 @@ func (b *Budget) Read(ctx context.Context, r io.Reader, length int64, encoding s
 	if length > MaxBytes {
 		return nil, errPastMax
 	}
-	body := &Body{spool: spool{budget: b}, users: 1}
+	body := &Body{spool: spool{budget: b, share: b.shares.Share(ctx)}, users: 1}
 	codings := codings(encoding)
 	err := body.receive(ctx, r, length, len(codings) > 0)
 	if err == nil && len(codings) > 0 {
@@ -71,7 +70,7 @@ func (b *Budget) Read(ctx context.Context, r io.Reader, length int64, encoding s
 		return nil, err
 	}
 	body.plain = len(codings) == 0
-	body.resize(cost(body.raw.cap()) + cost(body.decoded.cap()))
+	body.share.Set(cost(body.raw.cap()) + cost(body.decoded.cap()))
 	return body, nil
 }
 
@@ -112,7 +111,7 @@ func (s *spool) receiveRest(ctx context.Context, r io.Reader, length int64, enco
 	if encoded {
 		advance += cost(likelySize(expected))
 	}
-	if err := s.acquire(ctx, advance); err != nil {
+	if err := s.share.Wait(ctx, advance); err != nil {
 		return err
 	}
 	defer s.watch()()

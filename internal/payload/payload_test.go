@@ -21,6 +21,7 @@ import (
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/lendeye/lendeye/internal/budget"
 	"github.com/lendeye/lendeye/internal/payload"
 )
 
@@ -67,10 +68,10 @@ func read(t testing.TB, b *payload.Budget, data []byte, encoding string) *payloa
 	return body
 }
 
-// admits reports whether n bytes get in within a fake minute.
+// admits reports whether another caller's n bytes get in within a fake minute.
 func admits(t *testing.T, b *payload.Budget, n int) bool {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	ctx, cancel := context.WithTimeout(budget.WithCaller(t.Context(), budget.Caller{Name: "another"}), time.Minute)
 	defer cancel()
 	body, err := b.Read(ctx, bytes.NewReader(make([]byte, n)), int64(n), "")
 	if err == nil {
@@ -165,7 +166,8 @@ func TestABodyPastTheLimitIsRefused(t *testing.T) {
 		}
 		b = payload.NewBudget(17 * mib)
 		held := read(t, b, make([]byte, mib), "")
-		if _, err := b.Read(t.Context(), endless{}, -1, ""); !errors.Is(err, payload.ErrTooLarge) {
+		another := budget.WithCaller(t.Context(), budget.Caller{Name: "another"})
+		if _, err := b.Read(another, endless{}, -1, ""); !errors.Is(err, payload.ErrTooLarge) {
 			t.Errorf("an endless body gave %v", err)
 		}
 		held.Release()

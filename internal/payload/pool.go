@@ -3,7 +3,6 @@ package payload
 import (
 	"io"
 	"math/bits"
-	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -57,8 +56,8 @@ func (p *pool) get(n int64) *buffer {
 	return b
 }
 
-// makeRoom frees the idle buffers once they no longer fit in the budget. Left
-// to the collector's own pace, bodies of mixed sizes take six times the budget.
+// makeRoom drops the idle buffers once they no longer fit in the budget, so that
+// the next collection frees them. A pool would keep them through it.
 func (p *pool) makeRoom(size int64) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -71,7 +70,6 @@ func (p *pool) makeRoom(size int64) {
 			}
 		}
 		p.owned = held
-		runtime.GC()
 	}
 	p.owned += size
 }

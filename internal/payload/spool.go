@@ -7,6 +7,8 @@ import (
 	"os"
 	"sync"
 	"time"
+
+	"github.com/lendeye/lendeye/internal/budget"
 )
 
 // While others wait, a sender keeps its share only by delivering minProgress
@@ -23,51 +25,19 @@ type spool struct {
 	budget *Budget
 
 	mu     sync.Mutex // keeps the watchdog and write apart
-	share  int64
+	share  *budget.Share
 	size   int64
 	raw    *buffer  // holds the bytes, unless
 	file   *os.File // this does
 	noDisk bool
 }
 
-// resize sets the share to n without waiting, and reports whether it could.
-func (s *spool) resize(n int64) bool {
-	n = min(n, s.budget.size)
-	if n > s.share && !s.budget.shares.TryAcquire(n-s.share) {
-		return false
-	}
-	if n < s.share {
-		s.budget.shares.Release(s.share - n)
-	}
-	s.share = n
-	return true
-}
-
-// cover makes the share at least n without waiting, and reports whether it could.
-func (s *spool) cover(n int64) bool { return s.resize(max(n, s.share)) }
-
-// acquire gives up the share, and waits for one of n.
-func (s *spool) acquire(ctx context.Context, n int64) error {
-	s.resize(0)
-	s.budget.waiting.Add(1)
-	defer s.budget.waiting.Add(-1)
-	n = min(n, s.budget.size)
-	if n == 0 {
-		return nil
-	}
-	if err := s.budget.shares.Acquire(ctx, n); err != nil {
-		return err
-	}
-	s.share = n
-	return nil
-}
-
 // await ends with a share of at least n and the bytes in memory. They are on
 // disk for as long as it has to wait.
 func (s *spool) await(ctx context.Context, n int64) error {
-	if !s.cover(n) {
+	if !s.share.TryGrow(n) {
 		s.spill()
-		if err := s.acquire(ctx, n); err != nil {
+		if err := s.share.Wait(ctx, n); err != nil {
 			return err
 		}
 	}
@@ -82,7 +52,7 @@ func (s *spool) write(p []byte, declared int64) error {
 		return errPastMax
 	}
 	room := nextSize(size, declared)
-	if s.file == nil && size > s.raw.cap() && !s.cover(cost(room)) {
+	if s.file == nil && size > s.raw.cap() && !s.share.TryGrow(cost(room)) {
 		s.spill()
 	}
 	if s.file != nil {
@@ -136,9 +106,9 @@ func (s *spool) watch() (stop func()) {
 		if timer == nil {
 			return
 		}
-		if s.size-seen < minProgress && s.budget.waiting.Load() > 0 {
+		if s.size-seen < minProgress && s.budget.shares.Waiting() {
 			s.spill()
-			s.resize(0) // even if the disk has failed
+			s.share.Release() // even if the disk has failed
 		}
 		seen = s.size
 		timer.Reset(patience)
@@ -168,7 +138,7 @@ func (s *spool) spill() {
 	}
 	s.budget.buffers.put(s.raw)
 	s.raw = nil
-	s.resize(0)
+	s.share.Release()
 }
 
 // load brings the bytes back if they were spilled.

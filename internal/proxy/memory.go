@@ -12,8 +12,9 @@ import (
 
 const (
 	memoryTick = 250 * time.Millisecond
-	// idleTicks without a request end a burst.
-	idleTicks = 12
+	// idleTicks without a request end a burst. Work that outlives its request frees its
+	// memory later, so that is given back every laterTicks, for settleTicks in all.
+	idleTicks, laterTicks, settleTicks = 12, 40, 1200
 	// leastLimit is a little over the budget for request bodies.
 	leastLimit = 300e6
 )
@@ -23,7 +24,7 @@ const (
 // A large heap is nearly all buffers, which are cheap to collect, so a soft limit
 // just above it replaces the runtime's habit of letting it double. After a burst,
 // the memory goes back to the system, which would otherwise take minutes.
-func tendMemory(ctx context.Context, requests *atomic.Int64) {
+func tendMemory(ctx context.Context, requests *atomic.Int64, trim func()) {
 	limit := func(int64) int64 { return 0 }
 	if os.Getenv("GOMEMLIMIT") == "" {
 		limit = debug.SetMemoryLimit
@@ -41,7 +42,8 @@ func tendMemory(ctx context.Context, requests *atomic.Int64) {
 		}
 		if now := requests.Load(); now != seen {
 			seen, quiet = now, 0
-		} else if quiet == idleTicks && seen > 0 {
+		} else if quiet%laterTicks == idleTicks && quiet < settleTicks && seen > 0 {
+			trim()
 			runtime.GC() // pools hold on through one collection
 			debug.FreeOSMemory()
 		}

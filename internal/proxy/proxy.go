@@ -37,6 +37,7 @@ type Options struct {
 
 // A Proxy is an http.Handler.
 type Proxy struct {
+	engine      *lendeye.Engine
 	own, public func(*http.Request) http.Handler
 	secret      secret
 	forward     http.Handler
@@ -48,7 +49,7 @@ type Proxy struct {
 // given tokens.
 func New(o Options) *Proxy {
 	p := &Proxy{
-		own: orNone(o.Own), public: orNone(o.Public), secret: newSecret(o.Secret),
+		engine: o.Engine, own: orNone(o.Own), public: orNone(o.Public), secret: newSecret(o.Secret),
 		forward: Forwarder(o.Engine, o.Logger, func(in *url.URL) *url.URL { return destination(o.Upstream, in) }),
 	}
 	p.SetTokens(nil)

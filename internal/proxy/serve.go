@@ -53,7 +53,7 @@ func (p *Proxy) Serve(ctx context.Context, l net.Listener, log *slog.Logger) err
 	defer stop()
 	drained := make(chan error, 1)
 	go func() {
-		tendMemory(ctx, &requests)
+		tendMemory(ctx, &requests, p.engine.Admin().Trim)
 		if p.readiness.stopping.Store(true); p.readiness.watched.Load() {
 			log.Info("lendeye is stopping, and serves on while its balancer takes note", "for", notice.String())
 			time.Sleep(notice)

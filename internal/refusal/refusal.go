@@ -8,6 +8,7 @@ package refusal
 import (
 	"cmp"
 	"net/http"
+	"strings"
 	"time"
 )
 
@@ -128,4 +129,9 @@ func (c Class) sized() bool {
 		return true
 	}
 	return false
+}
+
+// NamesVideo reports whether the message speaks of video.
+func (r Refusal) NamesVideo() bool {
+	return strings.Contains(strings.ToLower(r.Message), "video") || strings.Contains(r.Message, "视频")
 }

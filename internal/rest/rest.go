@@ -2,14 +2,15 @@
 package rest
 
 import (
+	"hash/maphash"
 	"sync"
 	"time"
 
-	"github.com/hashicorp/golang-lru/v2/simplelru"
+	"github.com/lendeye/lendeye/internal/cache"
 )
 
-// capacity bounds a table, since callers choose some of its keys.
-const capacity = 8192
+// tableBytes bounds a table, since callers choose some of its keys. That is some 5,000 of them.
+const tableBytes = 1 << 20
 
 // A Table holds a rest for each key that failed. The rest doubles with every
 // failure in a row. A Table is safe for concurrent use.
@@ -17,8 +18,9 @@ type Table[K comparable] struct {
 	first, longest time.Duration
 	now            func() time.Time
 
+	seed  maphash.Seed
 	mu    sync.Mutex
-	spans *simplelru.LRU[K, span]
+	spans *cache.LRU[uint64, span] // by the key's hash, as a key can be of any size
 }
 
 type span struct {
@@ -28,15 +30,15 @@ type span struct {
 
 // New returns a table whose rests grow from first to longest.
 func New[K comparable](first, longest time.Duration, now func() time.Time) *Table[K] {
-	spans, _ := simplelru.NewLRU[K, span](capacity, nil) // fails only for a size under 1
-	return &Table[K]{first: first, longest: longest, now: now, spans: spans}
+	spans := cache.New(tableBytes, func(uint64, span) int { return 64 })
+	return &Table[K]{first: first, longest: longest, now: now, seed: maphash.MakeSeed(), spans: spans}
 }
 
 // Left returns how much of the key's rest remains, or zero.
 func (t *Table[K]) Left(key K) time.Duration {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	s, ok := t.spans.Peek(key)
+	s, ok := t.spans.Peek(t.hash(key))
 	if !ok {
 		return 0
 	}
@@ -55,7 +57,7 @@ func (t *Table[K]) FailSince(key K, started time.Time, asked time.Duration) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	now := t.now()
-	s, _ := t.spans.Get(key)
+	s, _ := t.spans.Get(t.hash(key))
 	if !started.Before(s.from) && !now.Before(s.until) {
 		s.length = min(max(t.first, 2*s.length), t.longest)
 		s.from, s.until = now, now.Add(s.length)
@@ -63,7 +65,7 @@ func (t *Table[K]) FailSince(key K, started time.Time, asked time.Duration) {
 	if asked > 0 {
 		s.until = now.Add(asked)
 	}
-	t.spans.Add(key, s)
+	t.spans.Add(t.hash(key), s)
 }
 
 // Succeed ends the key's rest after a good try that began at started. A try
@@ -71,10 +73,12 @@ func (t *Table[K]) FailSince(key K, started time.Time, asked time.Duration) {
 func (t *Table[K]) Succeed(key K, started time.Time) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if s, ok := t.spans.Peek(key); ok && !started.Before(s.from) {
-		t.spans.Remove(key)
+	if s, ok := t.spans.Peek(t.hash(key)); ok && !started.Before(s.from) {
+		t.spans.Remove(t.hash(key))
 	}
 }
 
-// Clear forgets the key's failures.
-func (t *Table[K]) Clear(key K) { t.Succeed(key, t.now()) }
+// Reset forgets all failures.
+func (t *Table[K]) Reset() { t.spans.Purge() }
+
+func (t *Table[K]) hash(key K) uint64 { return maphash.Comparable(t.seed, key) }

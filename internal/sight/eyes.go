@@ -16,7 +16,8 @@ const eyesPerProvider = 3
 // An Eye is a model that may read pictures, on each endpoint that serves it.
 type Eye struct {
 	Targets []fleet.Target
-	// Chosen means that lendeye picked it, so that it must pass the canary.
+	// Chosen means that lendeye picked it, so that it must pass the canary. One that the
+	// user named must only not fail it.
 	Chosen bool
 }
 
@@ -28,8 +29,8 @@ type workingEye struct {
 
 const workingKey = "working"
 
-// Eyes returns who may look, in order. Origin is the target of the request
-// that needs them, or nil.
+// Eyes returns who may look, in order. Origin is the target of the request that needs
+// them, or nil.
 func (o *Oracle) Eyes(f *fleet.Fleet, origin *fleet.Target) []Eye {
 	settings := f.Settings.Eyes
 	if !config.On(settings.Enabled) {
@@ -39,18 +40,17 @@ func (o *Oracle) Eyes(f *fleet.Fleet, origin *fleet.Target) []Eye {
 	add := func(targets []fleet.Target, chosen bool) {
 		targets = slices.DeleteFunc(targets, func(t fleet.Target) bool {
 			p := o.Profile(t)
-			certain := p.Source == FromSetting || p.Source == FromProof
-			return !t.Lends() || certain && p.Verdict == Blind || !certain && chosen && o.canaryRests.Resting(t.ID()) ||
+			return !t.Lends() || p.Certain() && p.Verdict != Sees || !p.Certain() && chosen && o.canaryRests.Resting(t.ID()) ||
 				slices.ContainsFunc(eyes, func(e Eye) bool { return e.Targets[0].ID() == t.ID() })
 		})
 		if len(targets) > 0 {
 			eyes = append(eyes, Eye{Targets: targets, Chosen: chosen})
 		}
 	}
-	for _, ref := range settings.Models {
-		add(named(f, origin, ref), false)
-	}
-	if len(settings.Models) > 0 {
+	if !settings.Chosen() {
+		for _, ref := range settings.Models {
+			add(named(f, origin, ref), false)
+		}
 		return eyes
 	}
 
@@ -71,6 +71,9 @@ func (o *Oracle) Eyes(f *fleet.Fleet, origin *fleet.Target) []Eye {
 			}
 		}
 	}
+	if origin != nil {
+		return o.Within(o.LocalityOf(*origin), eyes)
+	}
 	return eyes
 }
 
@@ -84,14 +87,17 @@ func named(f *fleet.Fleet, origin *fleet.Target, ref string) []fleet.Target {
 	return targets
 }
 
-// RecallEyes picks up what other processes have found of those who may look.
+// RecallEyes picks up what other processes have found of those who may look, and
+// starts the rechecks that are due.
 func (o *Oracle) RecallEyes(ctx context.Context, f *fleet.Fleet, origin *fleet.Target) {
+	o.checkReset(ctx)
 	for _, ref := range f.Settings.Eyes.Models {
 		for _, t := range named(f, origin, ref) {
 			o.proofs.recall(ctx, t.ID())
+			o.recheckIfDue(t)
 		}
 	}
-	if len(f.Settings.Eyes.Models) > 0 {
+	if !f.Settings.Eyes.Chosen() {
 		return
 	}
 	o.working.recall(ctx, workingKey)
@@ -104,6 +110,9 @@ func (o *Oracle) RecallEyes(ctx context.Context, f *fleet.Fleet, origin *fleet.T
 	}
 	for _, site := range sites {
 		o.RecallSite(ctx, site)
+		for _, p := range o.proofsAt(site) {
+			o.recheckIfDue(site.With(p.Model))
+		}
 	}
 }
 
@@ -129,7 +138,7 @@ func (o *Oracle) readers(site fleet.Target) []string {
 	var sighted []catalog.Model
 	for _, m := range o.Models(site) {
 		p := o.Profile(site.With(m.ID))
-		suspect := (noPicturePart || blindNames[m.ID]) && p.Source != FromProof && p.Source != FromSetting
+		suspect := (noPicturePart || blindNames[m.ID]) && !p.Certain()
 		if p.Verdict == Sees && !suspect {
 			m.Pictures, m.Price = catalog.Yes, p.Price
 			sighted = append(sighted, m)

@@ -9,13 +9,16 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hashicorp/golang-lru/v2/simplelru"
-
+	"github.com/lendeye/lendeye/internal/cache"
 	"github.com/lendeye/lendeye/internal/store"
 )
 
-// mirrored bounds a ledger's memory, since every key that a caller brings makes new targets.
-const mirrored = 1024
+// A ledger's memory is bounded, since every key that a caller brings makes new targets.
+// It holds at most mirrored entries, and fewer if they are large.
+const (
+	mirrored   = 1024
+	entryBytes = 512
+)
 
 func facts() store.Space { return store.Space{Kind: store.Facts} }
 
@@ -29,7 +32,7 @@ type ledger[T any] struct {
 	amending sync.Mutex // or one change could overwrite another
 
 	mu      sync.Mutex
-	entries *simplelru.LRU[string, entry[T]]
+	entries *cache.LRU[string, entry[T]]
 	// A slow read of the store must not undo a later change, so changes are counted.
 	changes, lastRemoval uint64
 }
@@ -42,7 +45,7 @@ type entry[T any] struct {
 }
 
 func newLedger[T any](o Options, prefix string) *ledger[T] {
-	entries, _ := simplelru.NewLRU[string, entry[T]](mirrored, nil) // fails only for a size under 1
+	entries := cache.New(mirrored<<10, func(key string, e entry[T]) int { return max(1<<10, entryBytes+len(key)+2*len(e.encoded)) })
 	return &ledger[T]{store: o.Store, now: o.Now, prefix: prefix, entries: entries}
 }
 

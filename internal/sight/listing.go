@@ -31,18 +31,29 @@ type listing struct {
 	At time.Time `json:"at"`
 }
 
-func listingName(t fleet.Target) string { return "listing/" + t.Site() }
+const listingPrefix = "listing/"
+
+func listingName(t fleet.Target) string { return listingPrefix + t.Site() }
+
+// listingBytes estimates the memory that a listing takes.
+func listingBytes(_ string, l listing) int {
+	size := 4096 // which also bounds the number of empty ones
+	for _, m := range l.Models {
+		size += 512 + len(m.ID)
+	}
+	return size
+}
 
 // recallListing loads a stored listing once. An empty one marks the attempt.
 func (o *Oracle) recallListing(ctx context.Context, t fleet.Target) {
-	if o.listings.Contains(t.Site()) {
+	if _, loaded := o.listings.Peek(t.Site()); loaded {
 		return
 	}
 	var l listing
 	if stored := o.Store.Get(ctx, facts(), listingName(t))[0].Value; json.Unmarshal(stored, &l) != nil {
 		l = listing{}
 	}
-	o.listings.ContainsOrAdd(t.Site(), l)
+	o.listings.GetOrAdd(t.Site(), l)
 }
 
 // List asks the target's endpoint for its models, and keeps the answer.

@@ -42,6 +42,12 @@ type Proof struct {
 	// Catalogued means that the name is the vendor's own, so that the same
 	// name elsewhere is probably the same model.
 	Catalogued bool `json:"catalogued,omitzero"`
+	// Dropped means that the target answered although the picture had not reached it.
+	Dropped bool `json:"dropped,omitzero"`
+	// Overturned is when this "blind" took the place of a "sees", if it did.
+	Overturned time.Time `json:"overturned,omitzero"`
+	// SpotChecks counts the early spot checks that it has passed.
+	SpotChecks int `json:"spot_checks,omitzero"`
 }
 
 func (p Proof) answer() catalog.Answer {
@@ -115,6 +121,7 @@ func (o *Oracle) Learn(ctx context.Context, t fleet.Target, added Lessons) {
 // Recall picks up what other processes have proven or forgotten of a target.
 func (o *Oracle) Recall(ctx context.Context, t fleet.Target) {
 	id := t.ID()
+	o.checkReset(ctx)
 	o.proofs.recall(ctx, id)
 	o.lessons.recall(ctx, id)
 	o.recallListing(ctx, t)
@@ -141,38 +148,13 @@ func (o *Oracle) Proofs(ctx context.Context) iter.Seq[Proof] {
 
 func disproofName(id string) string { return "disproof/" + id + "\n" }
 
-// Disproved returns when the target of that id was last proven blind, or zero. What
-// it said of pictures before then was invented.
+// Disproved returns when the target of that id last answered without the picture that
+// it was sent, or zero. What it said of pictures before then may be invented.
 func (o *Oracle) Disproved(ctx context.Context, id string) (at time.Time) {
 	if json.Unmarshal(o.Store.Get(ctx, facts(), disproofName(id))[0].Value, &at) != nil {
 		return time.Time{}
 	}
 	return at
-}
-
-// Forget drops what was proven and learned of the targets that match, under
-// any key, and returns them.
-func (o *Oracle) Forget(ctx context.Context, match func(Subject) bool) ([]Subject, error) {
-	proofs, proofsErr := o.proofs.stored(ctx)
-	lessons, lessonsErr := o.lessons.stored(ctx)
-	subjects := map[string]Subject{}
-	for id, p := range proofs {
-		subjects[id] = p.Subject
-	}
-	for id, l := range lessons {
-		subjects[id] = l.Subject
-	}
-	var forgotten []Subject
-	failure := cmp.Or(proofsErr, lessonsErr)
-	for id, s := range subjects {
-		if match(s) {
-			failure = cmp.Or(failure, o.proofs.remove(ctx, id), o.lessons.remove(ctx, id))
-			o.canaryRests.Clear(id)
-			forgotten = append(forgotten, s)
-		}
-	}
-	slices.SortFunc(forgotten, Subject.Compare)
-	return forgotten, failure
 }
 
 // Compare orders subjects by provider, model and wire.

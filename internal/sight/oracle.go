@@ -5,10 +5,10 @@ package sight
 import (
 	"context"
 	"log/slog"
+	"sync/atomic"
 	"time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
+	"github.com/lendeye/lendeye/internal/cache"
 	"github.com/lendeye/lendeye/internal/catalog"
 	"github.com/lendeye/lendeye/internal/fleet"
 	"github.com/lendeye/lendeye/internal/rest"
@@ -32,6 +32,8 @@ type Options struct {
 	Now     func() time.Time
 	// OnSideCall hears of every side call when it ends.
 	OnSideCall func(SideCall)
+	// OnReset is called when this process or another has forgotten what was learned.
+	OnReset func()
 }
 
 // An Oracle knows what targets can take. Its methods without a context do no
@@ -43,19 +45,31 @@ type Oracle struct {
 	lessons *ledger[Lessons]
 	working *ledger[workingEye]
 
-	listings     *lru.Cache[string, listing] // by site
+	listings     *cache.LRU[string, listing] // by site
 	listingRests *rest.Table[string]
 	canaryRests  *rest.Table[string]
+	spotRests    *rest.Table[string]
+	// pictureErrors holds the targets at which only the canary's picture met a server error.
+	pictureErrors *rest.Table[string]
+
+	seenPictures *cache.LRU[uint64, struct{}]      // by the hash of target and picture
+	unchecked    *cache.LRU[uint64, *atomic.Int64] // by the hash of the target
+	reset        atomic.Value                      // the last resetName seen
 }
 
 // New returns an oracle that remembers what is in the store.
 func New(ctx context.Context, options Options) *Oracle {
 	o := &Oracle{
-		Options:      options,
-		listingRests: rest.New[string](5*time.Minute, time.Hour, options.Now),
-		canaryRests:  rest.New[string](FirstRest, LongestRest, options.Now),
+		Options:       options,
+		listingRests:  rest.New[string](5*time.Minute, time.Hour, options.Now),
+		canaryRests:   rest.New[string](FirstRest, LongestRest, options.Now),
+		spotRests:     rest.New[string](time.Minute, time.Hour, options.Now),
+		pictureErrors: rest.New[string](FirstRest, LongestRest, options.Now),
+		listings:      cache.New(4<<20, listingBytes),
+		seenPictures:  cache.New(512<<10, func(uint64, struct{}) int { return 8 }),
+		unchecked:     cache.New(256<<10, func(uint64, *atomic.Int64) int { return 24 }),
 	}
-	o.listings, _ = lru.New[string, listing](256)
+	o.reset.Store(o.readReset(ctx))
 	o.proofs = newLedger[Proof](options, "sight/")
 	o.lessons = newLedger[Lessons](options, "lessons/")
 	o.working = newLedger[workingEye](options, "eye/")
@@ -101,11 +115,16 @@ func (o *Oracle) Ask(ctx context.Context, t fleet.Target, purpose Purpose, p wir
 // Account runs a side call, and reports its time, tokens and cost.
 func (o *Oracle) Account(t fleet.Target, purpose Purpose, run func() (wire.Usage, error)) SideCall {
 	started := time.Now()
-	usage, err := run()
+	var usage wire.Usage
+	err := task.Guard(func() (err error) {
+		usage, err = run()
+		return err
+	})
+	task.LogPanic(o.Logger, err)
 	call := SideCall{
 		Purpose: purpose, Provider: t.Provider.Name, Model: t.Model,
 		Usage: usage, Cost: o.Profile(t).Cost(usage), Took: time.Since(started), Err: err,
 	}
-	o.OnSideCall(call)
+	task.Run(o.Logger, func() { o.OnSideCall(call) })
 	return call
 }

@@ -18,7 +18,12 @@ const (
 	Unknown Verdict = "unknown"
 	Sees    Verdict = "sees"
 	Blind   Verdict = "blind"
+	// Unreliable is a target that drops some pictures and sees others.
+	Unreliable Verdict = "unreliable"
 )
+
+// MayDrop reports whether a picture that is sent may not reach the model.
+func (v Verdict) MayDrop() bool { return v == Unknown || v == Unreliable }
 
 // A Source says who gave a verdict.
 type Source string
@@ -53,6 +58,9 @@ type Profile struct {
 	Lessons Lessons
 }
 
+// Certain reports whether the verdict is the user's or the canary's.
+func (p Profile) Certain() bool { return p.Source == FromSetting || p.Source == FromProof }
+
 // Cost returns the price of some usage in US dollars, or nil if it is unknown.
 func (p Profile) Cost(u wire.Usage) *float64 {
 	if p.Price == nil || u.Input+u.Output == 0 {
@@ -85,6 +93,9 @@ func (o *Oracle) Profile(t fleet.Target) Profile {
 		opinion{FromEndpoint, listed.Pictures},
 		opinion{FromCatalog, row.Pictures},
 	)
+	if p.Source == FromProof {
+		p.Verdict = proof.Verdict
+	}
 	p.Limits = catalog.LimitsOf(cmp.Or(vendor.Name, known.Runtime), catalog.Model{ID: t.Model, Window: p.Window, Limits: listed.Limits})
 
 	// The wires' own vendors take PDFs wherever they take pictures, and a blind

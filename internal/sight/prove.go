@@ -36,9 +36,10 @@ func (o *Oracle) Settle(ctx context.Context, t fleet.Target, deadline time.Time)
 	} else {
 		o.Survey(ctx, time.Time{}, t)
 	}
-	if e := t.Endpoint; p.Verdict == Sees && p.Source != FromProof && !o.Local(t) && (e.Known.Gateway || !e.Official) {
+	if p.Verdict == Sees && p.Source != FromProof && o.isGateway(t) {
 		o.startCanary(t, time.Time{})
 	}
+	o.recheckIfDue(t)
 	return p
 }
 
@@ -65,9 +66,9 @@ func (o *Oracle) startCanary(t fleet.Target, since time.Time) <-chan struct{} {
 	id := t.ID()
 	proven := func() bool {
 		p, ok := o.proofs.get(id)
-		return ok && (p.At.After(since) || p.Verdict == Blind)
+		return ok && (p.At.After(since) || p.Verdict == Blind) && !p.recheckDue(o.Now())
 	}
-	if proven() || !config.On(t.Fleet().Settings.Canary) || !t.Lends() || o.canaryRests.Resting(id) {
+	if proven() || !mayProbe(t) || o.canaryRests.Resting(id) {
 		return nil
 	}
 	done, _ := o.Tasks.Share("canary/"+id, func(ctx context.Context, _ func()) {
@@ -82,7 +83,7 @@ func (o *Oracle) startCanary(t fleet.Target, since time.Time) <-chan struct{} {
 				return true
 			}
 			if ok {
-				_, _ = o.Probe(ctx, t) // the finding is kept, and a failure logged
+				o.probeAgain(ctx, t)
 			}
 			return ok
 		})
@@ -90,30 +91,72 @@ func (o *Oracle) startCanary(t fleet.Target, since time.Time) <-chan struct{} {
 	return done
 }
 
+func mayProbe(t fleet.Target) bool { return config.On(t.Fleet().Settings.Canary) && t.Lends() }
+
+// FailsOnPictures reports whether the last canary met a server error with the picture
+// and none without. That proves nothing, but makes pictures the likely cause.
+func (o *Oracle) FailsOnPictures(t fleet.Target) bool { return o.pictureErrors.Resting(t.ID()) }
+
 // Probe runs the canary now and remembers its finding. The error says why it
 // proved nothing.
 func (o *Oracle) Probe(ctx context.Context, t fleet.Target) (Verdict, error) {
 	if !t.Lends() {
 		return Unknown, errors.New("its subscription token may not be used for side calls")
 	}
-	id := t.ID()
-	f := o.sing(ctx, t)
+	f := o.runCanary(ctx, t)
+	o.record(ctx, t, f)
 	if f.verdict == Unknown {
-		o.canaryRests.Fail(id)
-		o.Logger.Warn("the canary proved nothing", "target", t.String(), "why", f.why)
 		return Unknown, fmt.Errorf("the canary proved nothing: %s", f.why)
 	}
+	return f.verdict, nil
+}
+
+// probeAgain is Probe when no user asked for it. A few rounds cannot clear a target
+// that is known to drop some pictures.
+func (o *Oracle) probeAgain(ctx context.Context, t fleet.Target) {
+	f := o.runCanary(ctx, t)
+	before, proven := o.proofs.get(t.ID())
+	if before.Verdict == Unreliable && (f.verdict == Sees || f.dropped) {
+		f.verdict = Unreliable
+	}
 	// A target that keeps refusing pictures although it sees is not asked every time.
-	if before, ok := o.proofs.get(id); ok && before.Verdict == f.verdict {
+	if before.Verdict == f.verdict && f.verdict != Blind {
+		o.canaryRests.Fail(t.ID())
+	}
+	if !proven && f.verdict != Unknown {
+		o.uncheckedPictures(t.ID()).Add(-1) // this was the check of the first picture
+	}
+	o.record(ctx, t, f)
+	o.startSpotChecks(t)
+}
+
+// record remembers a finding, or backs off if it proves nothing.
+func (o *Oracle) record(ctx context.Context, t fleet.Target, f finding) {
+	id, now := t.ID(), o.Now()
+	if f.verdict == Unknown {
 		o.canaryRests.Fail(id)
+		if f.pictureFailed {
+			o.pictureErrors.Fail(id)
+		}
+		o.Logger.Warn("the canary proved nothing", "target", t.String(), "why", f.why)
+		return
 	}
 	_, catalogued := o.row(t)
-	proof := Proof{Subject: SubjectOf(t), Verdict: f.verdict, At: o.Now(), NoPicturePart: f.noPicturePart, Catalogued: catalogued}
-	o.proofs.put(ctx, id, proof)
-	if f.verdict == Blind {
-		at, _ := json.Marshal(proof.At) // a time of ours
+	proof := Proof{Subject: SubjectOf(t), Verdict: f.verdict, At: now, NoPicturePart: f.noPicturePart, Catalogued: catalogued, Dropped: f.dropped}
+	before, _ := o.proofs.get(id)
+	switch known := o.Profile(t).Verdict; {
+	case before.Verdict == f.verdict:
+		proof.Overturned, proof.SpotChecks = before.Overturned, before.SpotChecks
+	case f.verdict == Blind && (known == Sees || known == Unreliable):
+		proof.Overturned = now
+	}
+	if f.dropped {
+		at, _ := json.Marshal(now) // a time of ours
 		o.Store.Put(ctx, facts(), store.Record{Name: disproofName(id), Value: at})
 	}
+	o.proofs.put(ctx, id, proof)
 	o.Logger.Info("verdict proven", "target", t.String(), "verdict", f.verdict)
-	return f.verdict, nil
+	if proof.Overturned.Equal(now) {
+		o.recheckSoon(t)
+	}
 }

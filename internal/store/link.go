@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/lendeye/lendeye/internal/task"
 )
 
 const (
@@ -49,7 +51,7 @@ func (s *Store) read(ctx context.Context, f func(context.Context, backend) error
 		if !l.readable() {
 			return l.err
 		}
-		err := f(ctx, l.backend)
+		err := s.guard(func() error { return f(ctx, l.backend) })
 		if err == nil || ctx.Err() != nil {
 			return err
 		}
@@ -66,11 +68,18 @@ func (s *Store) write(f func(context.Context, backend) error) bool {
 	if l.err != nil {
 		return false
 	}
-	err := f(l.ctx, l.backend)
+	err := s.guard(func() error { return f(l.ctx, l.backend) })
 	if err != nil {
 		s.fail(l, err)
 	}
 	return err == nil
+}
+
+// guard makes a backend's panic an error, as SQLite's driver panics when it is out of memory.
+func (s *Store) guard(f func() error) error {
+	err := task.Guard(f)
+	task.LogPanic(s.log, err)
+	return err
 }
 
 // fail sends writes, and reads too if need be, to memory until the backend recovers.
@@ -163,7 +172,11 @@ func (s *Store) connect(last string) string {
 		s.discard(old.backend, old.err)
 		old = s.link.Load()
 	}
-	b, err := s.dial(ctx)
+	var b backend
+	err := s.guard(func() (err error) {
+		b, err = s.dial(ctx)
+		return err
+	})
 	if err != nil {
 		if old.backend == nil {
 			s.replace(old, nil, err)
@@ -174,9 +187,12 @@ func (s *Store) connect(last string) string {
 		s.memory.requeue()
 	}
 	if !errors.Is(old.err, errConnecting) {
-		if err = s.tidy(ctx, b); err == nil {
-			err = probe(ctx, b)
-		}
+		err = s.guard(func() error {
+			if err := s.tidy(ctx, b); err != nil {
+				return err
+			}
+			return probe(ctx, b)
+		})
 	}
 	switch {
 	case err != nil && old.backend != nil, !s.replace(old, b, err):
@@ -191,7 +207,7 @@ func (s *Store) connect(last string) string {
 }
 
 func (s *Store) discard(b backend, cause error) {
-	if err := b.close(cause); err != nil {
+	if err := s.guard(func() error { return b.close(cause) }); err != nil {
 		s.log.Debug("closing a failed connection to the store", "error", err)
 	}
 }
@@ -209,7 +225,7 @@ func (s *Store) tidy(ctx context.Context, b backend) error {
 	for _, e := range s.memory.unwritten() {
 		winner, err := b.save(ctx, e.space, e.Record, e.pending, s.now())
 		if err != nil {
-			if e.space.Kind != Originals || !b.readable(err) {
+			if !e.space.Kind.bulky() || !b.readable(err) {
 				return err
 			}
 			winner = e.Record // an original that does not fit must not keep readings out

@@ -2,24 +2,23 @@ package store
 
 import (
 	"bytes"
-	"math"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/hashicorp/golang-lru/v2/simplelru"
+	"github.com/lendeye/lendeye/internal/cache"
 )
 
 const (
-	memoryBytes         = 16 << 20
-	memoryOriginalBytes = 8 << 20
-	entryOverhead       = 384 // an entry, with its place in the list and the map
+	memoryBytes     = 16 << 20
+	memoryBulkBytes = 8 << 20
+	entryOverhead   = 256 // an entry and its key
 )
 
 // memory is the copy of recent records that answers while the backend is away.
 type memory struct {
-	mu                sync.Mutex
-	originals, others *share
+	mu           sync.Mutex
+	bulk, others share
 	// A backend's answer that was asked for before a change must not undo it, so changes are counted.
 	changes, lastForget uint64
 }
@@ -36,43 +35,44 @@ type entry struct {
 	change  uint64 // the count of changes when it was written
 }
 
-func (e *entry) cost() int { return len(e.Name) + len(e.Value) + entryOverhead }
+// A share is the part of the memory for some kinds of record.
+type share struct{ *cache.LRU[key, *entry] }
 
-// A share is a cache bounded in bytes.
-type share struct {
-	*simplelru.LRU[key, *entry]
-	size, limit int
-}
-
-func newShare(limit int) *share {
-	s := &share{limit: limit}
-	s.LRU, _ = simplelru.NewLRU(math.MaxInt, func(_ key, e *entry) { s.size -= e.cost() }) // fails only for a size under 1
-	return s
+func newShare(limit int) share {
+	return share{cache.New(limit, func(k key, e *entry) int { return len(k.name) + len(e.Value) + entryOverhead })}
 }
 
 // keep stores e with a value of its own, since the caller's may be part of a large body.
-func (s *share) keep(e entry) {
+func (s share) keep(e entry) {
 	k := key{e.space, e.Name}
-	s.Remove(k)
-	if e.cost() > s.limit {
+	if len(e.Value) > memoryBytes { // not worth copying, as it could not stay
+		s.Remove(k)
 		return
 	}
 	e.Value = bytes.Clone(e.Value)
 	s.Add(k, &e)
-	for s.size += e.cost(); s.size > s.limit; {
-		s.RemoveOldest()
-	}
 }
 
 func newMemory() *memory {
-	return &memory{originals: newShare(memoryOriginalBytes), others: newShare(memoryBytes)}
+	return &memory{bulk: newShare(memoryBulkBytes), others: newShare(memoryBytes)}
 }
 
-func (m *memory) share(sp Space) *share {
-	if sp.Kind == Originals {
-		return m.originals
+func (m *memory) share(sp Space) share {
+	if sp.Kind.bulky() {
+		return m.bulk
 	}
 	return m.others
+}
+
+// trim drops the copies of bulky records that the backend has.
+func (m *memory) trim() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, e := range m.bulk.Values() {
+		if e.pending == 0 {
+			m.bulk.Remove(key{e.space, e.Name})
+		}
+	}
 }
 
 func (m *memory) change(sp Space, r Record, pending mode) {
@@ -152,11 +152,11 @@ func (m *memory) waiting(sp Space, name string) bool {
 	return ok && e.pending != 0
 }
 
-// unwritten returns what has yet to be written, originals last.
+// unwritten returns what has yet to be written, bulky records last.
 func (m *memory) unwritten() (entries []entry) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for _, e := range append(m.others.Values(), m.originals.Values()...) {
+	for _, e := range append(m.others.Values(), m.bulk.Values()...) {
 		if e.pending != 0 {
 			entries = append(entries, *e)
 		}
@@ -178,7 +178,7 @@ func (m *memory) names() map[Space][]string {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	names := map[Space][]string{}
-	for _, k := range append(m.others.Keys(), m.originals.Keys()...) {
+	for _, k := range append(m.others.Keys(), m.bulk.Keys()...) {
 		names[k.space] = append(names[k.space], k.name)
 	}
 	return names
@@ -198,7 +198,7 @@ func (m *memory) list(sp Space, prefix string, onlyUnwritten bool) (records []Re
 	defer m.mu.Unlock()
 	for _, e := range m.matching(sp, prefix) {
 		r := e.Record
-		if sp.Kind == Originals {
+		if sp.Kind.bulky() {
 			r.Value = nil
 		}
 		if e.pending != 0 || !onlyUnwritten {

@@ -129,7 +129,7 @@ func (db *sqliteDB) touch(ctx context.Context, sp Space, names []string, now tim
 }
 
 func (db *sqliteDB) list(ctx context.Context, sp Space, prefix string) ([]Record, error) {
-	return db.between(ctx, sp, prefix, prefix+afterPrefix, sp.Kind != Originals)
+	return db.between(ctx, sp, prefix, prefix+afterPrefix, !sp.Kind.bulky())
 }
 
 // between returns the records from the name first up to, but not including, the name end.

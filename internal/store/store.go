@@ -24,7 +24,12 @@ const (
 	Readings  Kind = "reading"
 	Originals Kind = "original"
 	Facts     Kind = "fact"
+	// Chunks are the parts of long documents.
+	Chunks Kind = "chunk"
 )
+
+// bulky reports whether records of the kind are large, and so listed without their values.
+func (k Kind) bulky() bool { return k == Originals || k == Chunks }
 
 // DefaultMaxBytes is the size cap of a store that was given none.
 const DefaultMaxBytes = 1 << 30
@@ -220,7 +225,7 @@ func (s *Store) save(ctx context.Context, sp Space, r Record, how mode) Record {
 	return winner
 }
 
-// List returns the records whose names start with prefix, by name. Originals come
+// List returns the records whose names start with prefix, by name. Originals and chunks come
 // without their values. With an error come the records that memory holds.
 func (s *Store) List(ctx context.Context, sp Space, prefix string) ([]Record, error) {
 	var stored []Record
@@ -259,6 +264,12 @@ func (s *Store) Owners(ctx context.Context) (owners []string, err error) {
 	slices.Sort(owners)
 	return owners, err
 }
+
+// Writable reports whether records reach the backend, as far as is known.
+func (s *Store) Writable() bool { return s.current().err == nil }
+
+// Trim gives back memory that an idle program can do without.
+func (s *Store) Trim() { s.memory.trim() }
 
 // Status says where a store is and whether it works.
 type Status struct {

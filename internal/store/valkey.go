@@ -140,7 +140,7 @@ func (db *valkeyDB) get(ctx context.Context, sp Space, names []string) ([]Record
 		keys = append(keys, space+name)
 	}
 	expected := 0
-	if sp.Kind == Originals {
+	if sp.Kind.bulky() {
 		expected = 4 * slowestTransfer
 	}
 	ctx, cancel := within(ctx, expected)
@@ -190,7 +190,7 @@ func (db *valkeyDB) touch(ctx context.Context, sp Space, names []string, now tim
 
 func (db *valkeyDB) list(ctx context.Context, sp Space, prefix string) (records []Record, err error) {
 	space, last := sp.id(""), "-1"
-	if sp.Kind == Originals {
+	if sp.Kind.bulky() {
 		last = decimal(headerSize - 1)
 	}
 	for from := "[" + space + prefix; ; {
@@ -206,7 +206,7 @@ func (db *valkeyDB) list(ctx context.Context, sp Space, prefix string) (records 
 			}
 			from = "(" + id
 			if r := decode(strings.TrimPrefix(id, space), row[2]); r.Value != nil {
-				if r.Size = int(size) - headerSize; sp.Kind == Originals {
+				if r.Size = int(size) - headerSize; sp.Kind.bulky() {
 					r.Value = nil
 				}
 				records = append(records, r)

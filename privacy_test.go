@@ -1,0 +1,71 @@
+package lendeye_test
+
+import (
+	"testing"
+
+	"github.com/lendeye/lendeye"
+	"github.com/lendeye/lendeye/internal/fake"
+)
+
+// sightedAt is a provider with one model that sees.
+func sightedAt(address, key string) lendeye.Provider {
+	return lendeye.Provider{BaseURL: address, APIKey: key, Models: map[string]lendeye.Model{"looker": {Abilities: vouched}}}
+}
+
+func TestWithAnEmptyListOfEyesNoModelLooks(t *testing.T) {
+	t.Parallel()
+	for name, setting := range map[string]string{"empty": "[]", "only OCR": `["ocr"]`} {
+		t.Run(name, func(t *testing.T) {
+			loaded, err := lendeye.LoadConfig(writeFile(t, t.TempDir(), "config.toml", []byte("[eyes]\nocr = false\nmodels = "+setting)))
+			if err != nil {
+				t.Fatal(err)
+			}
+			r := newRig(t, blind, vision(false), provider("eyes", sightedAt(eyeHost, "eye-key-1234")), func(c *lendeye.Config) { c.Eyes = loaded.Eyes })
+			r.send(lendeye.Chat, showing(shot(1))).ok(t, oneNoted)
+			if _, err := r.engine.Describe(t.Context(), lendeye.File{Data: shot(2)}); err != nil || len(r.eye.Calls()) > 0 {
+				t.Errorf("%d calls to the other provider (%v)", len(r.eye.Calls()), err)
+			}
+		})
+	}
+}
+
+func TestAPictureSentToThisMachineGoesOnlyToEyesThatAreHereOrNamed(t *testing.T) {
+	t.Parallel()
+	const ollama, server, other = "http://localhost:11434/v1", "http://127.0.0.1:9001/v1", "http://[::1]:9002/v1"
+	for name, test := range map[string]struct {
+		origin string
+		eye    lendeye.Provider
+		named  bool
+		fates  string
+	}{
+		"a runtime, and a remote eye":       {ollama, sightedAt(eyeHost, "key"), false, oneNoted},
+		"any server here, and a remote eye": {server, sightedAt(eyeHost, "key"), false, oneNoted},
+		"a runtime, and a gateway here":     {ollama, sightedAt(other, "key"), false, oneNoted},
+		"a runtime, and a server here":      {ollama, sightedAt(other, ""), false, oneDescribed},
+		"a runtime, and a named remote eye": {ollama, sightedAt(eyeHost, "key"), true, oneDescribed},
+		"a remote provider, and its like":   {upstream, sightedAt(eyeHost, "key"), false, oneDescribed},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, blind, chooseEyes, provider("eyes", test.eye),
+				mainProvider(lendeye.Provider{BaseURL: test.origin, Abilities: lendeye.Abilities{Vision: new(false)}}),
+				func(c *lendeye.Config) {
+					if test.named {
+						c.Eyes.Models = []string{"eyes/looker"}
+					}
+				})
+			r.serve(test.origin, r.upstream)
+			r.serve(test.eye.BaseURL, r.eye)
+			id := r.sendTo(named, lendeye.Chat, "m", showing(shot(1))).ok(t, test.fates).report.Attachments[0].ID
+			// A second look, from another process, keeps to the same rule.
+			if _, err := r.open().Look(t.Context(), lendeye.Question{Files: []lendeye.File{{Path: id}}, Text: "Which colour?"}); err != nil {
+				t.Fatal(err)
+			}
+			if test.fates == oneNoted {
+				wantCalls(t, r.eye, fake.Reading, 0)
+			} else {
+				wantCalls(t, r.eye, fake.Reading, 2)
+				wantIn(t, r.log.String(), "eye=eyes/looker host=", "read_by=eyes/looker")
+			}
+		})
+	}
+}
