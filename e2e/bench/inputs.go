@@ -131,6 +131,7 @@ models.sighted.vision = true
 [providers.eyes]
 base_url = %q
 api_key = "bench-key"
+vision = true
 [eyes]
 models = ["eyes/looker"]
 `, first, upstream, eyes)

@@ -86,7 +86,7 @@ func newSink(t *testing.T, delay time.Duration) *sink {
 		s.calls.Add(1)
 		s.bytes.Add(n)
 		time.Sleep(delay)
-		say(w, "A plain rectangle, marked "+rand.Text()+".")
+		say(w, fake.Report("A plain rectangle, marked "+rand.Text()+"."))
 	})
 	return s
 }

@@ -92,12 +92,17 @@ func (v variant) in(model string) *net.Buffers {
 	return &net.Buffers{[]byte(opening), v.pixels, v.ending, []byte(`"}}]}]}`)}
 }
 
-func (v variant) send(p *rig.Proxy, model string, chunked bool) answer {
+func (v variant) request(p *rig.Proxy, model string) *http.Request {
 	body := v.in(model)
 	req := request(p.URL+chatPath, body)
 	for _, piece := range *body {
 		req.ContentLength += int64(len(piece))
 	}
+	return req
+}
+
+func (v variant) send(p *rig.Proxy, model string, chunked bool) answer {
+	req := v.request(p, model)
 	if chunked {
 		req.ContentLength = -1
 	}

@@ -177,6 +177,7 @@ deadline = "2s"
 	took := within(t, 5*time.Minute, "goroutines and open files are back where they began", func() bool {
 		return metric(t, p, "go_goroutines") <= goroutines+2 && metric(t, p, "process_open_fds") <= files+4
 	})
+	took += within(t, 30*time.Second, "the idle proxy holds under 80 MB", func() bool { return p.RSS() < 80*rig.MB })
 	t.Logf("%v later: %v, %d goroutines (%d at the start)", took, p.RSS(), metric(t, p, "go_goroutines"), goroutines)
 }
 

@@ -24,6 +24,9 @@ import (
 // bodyBudget bounds the request bodies in memory. Callers past it wait.
 const bodyBudget = 256 << 20
 
+// parsingBudget bounds the bodies that are being parsed.
+const parsingBudget = 20 << 20
+
 // Each attachment of a request takes about attachmentBytes while it is delivered, and
 // attachmentsBudget bounds them all.
 const attachmentBytes, attachmentsBudget = 3 << 10, 192 << 20
@@ -45,11 +48,11 @@ type Options struct {
 type Courier struct {
 	Options
 
-	bodies      *payload.Budget
-	attachments *budget.Budget
-	seed        uint64
-	identities  *cache.LRU[fingerprint, eyes.Identity]
-	pictures    *otter.Cache[string, rendition]
+	bodies               *payload.Budget
+	parsing, attachments *budget.Budget
+	seed                 uint64
+	identities           *cache.LRU[fingerprint, eyes.Identity]
+	pictures             *otter.Cache[string, rendition]
 	// decodes says of a picture, by digest, why it does not decode, or "" if it does.
 	decodes *cache.LRU[string, eyes.Reason]
 	// futile holds the requests that no repair helped, with their target and error.
@@ -63,6 +66,7 @@ func New(o Options) *Courier {
 	return &Courier{
 		Options:     o,
 		bodies:      payload.NewBudget(bodyBudget),
+		parsing:     budget.New(parsingBudget),
 		attachments: budget.NewReserving(attachmentsBudget),
 		seed:        rand.Uint64(),
 		identities:  cache.New(remembered*knownBytes, func(fingerprint, eyes.Identity) int { return 384 }),

@@ -49,7 +49,7 @@ func (c *Courier) RoundTrip(f *fleet.Fleet, owner string, req *http.Request) (*h
 	// A body that does not parse goes on as it came.
 	share := c.attachments.Share(ctx)
 	defer share.Release()
-	parsed, err := parse(ctx, route, body, share)
+	parsed, err := c.parseWithin(ctx, route, body, share)
 	switch {
 	case ctx.Err() != nil:
 		return nil, nil, ctx.Err()
@@ -111,10 +111,10 @@ func (c *Courier) readBody(ctx context.Context, req *http.Request) (*payload.Bod
 	return body, err
 }
 
-// parse parses a body, and makes the share cover its attachments. The result is not held
+// parseWithin parses a body, and makes the share cover its attachments. The result is not held
 // during a wait.
-func parse(ctx context.Context, route wire.Route, body *payload.Body, share *budget.Share) (*wire.Request, error) {
-	parsed, err := route.Parse(body.Bytes())
+func (c *Courier) parseWithin(ctx context.Context, route wire.Route, body *payload.Body, share *budget.Share) (*wire.Request, error) {
+	parsed, err := c.parse(ctx, route, body.Bytes())
 	if err != nil {
 		return nil, err
 	}
@@ -126,6 +126,18 @@ func parse(ctx context.Context, route wire.Route, body *payload.Body, share *bud
 		return nil, err
 	}
 	return route.Parse(body.Bytes())
+}
+
+// parse takes a few large bodies at a time, since one can turn out to be all attachments.
+func (c *Courier) parse(ctx context.Context, route wire.Route, body []byte) (*wire.Request, error) {
+	if len(body) > parsingBudget/64 {
+		share, err := c.parsing.Acquire(ctx, int64(len(body)))
+		if err != nil {
+			return nil, err
+		}
+		defer share.Release()
+	}
+	return route.Parse(body)
 }
 
 // passOn forwards a request that is no model call, as it comes.
