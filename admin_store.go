@@ -7,6 +7,7 @@ import (
 	"github.com/lendeye/lendeye/internal/deliver"
 	"github.com/lendeye/lendeye/internal/document"
 	"github.com/lendeye/lendeye/internal/eyes"
+	"github.com/lendeye/lendeye/internal/picture"
 )
 
 // Errors of the calls that take an attachment's id.
@@ -47,10 +48,11 @@ func (a Admin) Preview(ctx context.Context, id string) (mediaType string, data [
 	if err != nil {
 		return "", nil, err
 	}
-	if data, err = item.Load(ctx); err != nil {
-		return "", nil, err
-	}
-	p, err := a.e.courier.Darkroom.Prepare(ctx, data)
+	var p picture.Picture
+	err = a.e.reader.WithFile(ctx, item, func(data []byte) (err error) {
+		p, err = a.e.courier.Darkroom.Prepare(ctx, data)
+		return err
+	})
 	return p.Format.MediaType(), p.Data, err
 }
 

@@ -93,6 +93,9 @@ func (c *Conversation) begin(ctx context.Context, t Turn) (j eyes.Job, hop fleet
 		j.Effort = eyes.Full // a second try at an old picture must not hold up every turn
 	}
 	files, err := c.engine.open(ctx, j, c.engine.courier.Hopeless(hop[0]), t.Files)
+	for i := range files {
+		files[i].Hold(ctx)
+	}
 	return j, hop, append(slices.Clip(c.history), deliver.Message{Role: "user", Text: t.Text, Files: files}), err
 }
 

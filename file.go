@@ -60,7 +60,7 @@ func (e *Engine) open(ctx context.Context, job eyes.Job, hopeless func(document.
 			if f.Path != "" {
 				o.Path = workspace.Display(f.Path)
 			}
-			e.courier.Keep(ctx, job, *o)
+			e.reader.KeepOriginal(ctx, job, o.Identity, f.Data)
 		case deliver.IsURL(f.Path):
 			o.Item, o.Path = e.reader.Fetch(ctx, job, f.Path), workspace.Display(config.RedactURL(f.Path))
 		case eyes.IsID(f.Path):
@@ -71,8 +71,7 @@ func (e *Engine) open(ctx context.Context, job eyes.Job, hopeless func(document.
 			}
 			o.WholeReading = true
 		default:
-			*o = deliver.OpenFile(e.current.Load().paths, f.Path, hopeless)
-			e.courier.Keep(ctx, job, *o)
+			*o = e.courier.OpenFile(ctx, job, e.current.Load().paths, f.Path, hopeless)
 		}
 		opened[i].Pages = pages
 	}

@@ -16,6 +16,9 @@ import (
 // headBytes is as much of a file as tells what it is.
 const headBytes = 8 << 10
 
+// heldBytes is the size up to which an open file stays in memory.
+const heldBytes = 256 << 10
+
 // A File is something to attach, with its bytes as they were when it was
 // opened. One that could not be opened becomes a note.
 type File struct {
@@ -37,10 +40,11 @@ type Extent struct {
 // NewFile returns a file of the given bytes.
 func NewFile(name string, data []byte) File { return File{Item: eyes.NewItem(data, name), Name: name} }
 
-// OpenFile reads the file at a pasted path. Hopeless, if not nil, names the
+// OpenFile reads the file at a pasted path and stores it. A large one is not held in
+// memory if the store has it. Hopeless, if not nil, names the
 // reason why a kind of file can only become a note. Of such a file, as of one
 // past a limit or of a kind that nothing reads, only the header is read.
-func OpenFile(policy *workspace.Policy, pasted string, hopeless func(document.Kind) eyes.Reason) File {
+func (c *Courier) OpenFile(ctx context.Context, job eyes.Job, policy *workspace.Policy, pasted string, hopeless func(document.Kind) eyes.Reason) File {
 	f, err := policy.Open(pasted)
 	if err != nil {
 		return File{Path: workspace.Display(pasted), Item: eyes.Item{Identity: eyes.Identity{Trouble: eyes.Reason(workspace.Reason(err))}}}
@@ -64,24 +68,43 @@ func OpenFile(policy *workspace.Policy, pasted string, hopeless func(document.Ki
 	if file.Trouble != "" {
 		return file
 	}
-	data := make([]byte, f.Size)
-	if _, err := io.ReadFull(io.NewSectionReader(f, 0, f.Size), data); err != nil {
+	share, err := c.Reader.ReserveFile(ctx, file.Size)
+	defer share.Release()
+	var data []byte
+	if err == nil {
+		data, err = readAll(f)
+	}
+	if err != nil {
 		file.Trouble = unreadable
 		return file
 	}
 	file.Item = eyes.NewItem(data, file.Name)
+	if c.Reader.KeepOriginal(ctx, job, file.Identity, data) && file.Size > heldBytes {
+		file.Item = c.Reader.Unload(job.Owner, file.Identity, func(context.Context) ([]byte, error) {
+			f, err := policy.Open(pasted)
+			if err != nil {
+				return nil, err
+			}
+			defer f.Close()
+			return readAll(f)
+		})
+	}
 	return file
 }
 
-// Keep stores the files' originals, so that their ids work in other processes.
-func (c *Courier) Keep(ctx context.Context, job eyes.Job, files ...File) {
-	for _, f := range files {
-		if f.Trouble != "" {
-			continue
-		}
-		if data, err := f.Load(ctx); err == nil {
-			c.Reader.KeepOriginal(ctx, job, f.Identity, data)
-		}
+func readAll(f *workspace.File) ([]byte, error) {
+	data := make([]byte, min(f.Size, eyes.MaxBytes))
+	_, err := io.ReadFull(io.NewSectionReader(f, 0, f.Size), data)
+	return data, err
+}
+
+// Hold loads a file into memory, so that it outlasts its stored original.
+func (f *File) Hold(ctx context.Context) {
+	if f.Load == nil {
+		return
+	}
+	if data, err := f.Load(ctx); err == nil {
+		f.Load = func(context.Context) ([]byte, error) { return data, nil }
 	}
 }
 

@@ -68,14 +68,22 @@ func (r *Reader) Find(ctx context.Context, owner, id string) (Item, error) {
 	if err != nil {
 		return Item{}, err
 	}
-	if data := r.original(ctx, owner, entries[0].Digest); data != nil {
-		item := NewItem(data, "")
-		if entries[0].Type.Kind != "" {
-			item.Type = entries[0].Type // its file name had a say in this
-		}
+	e := entries[0]
+	item := r.stable(owner, e.Identity, nil, func(context.Context) ([]byte, error) { return nil, ErrNoOriginal })
+	if e.Type.Kind != "" || !e.Original {
 		return item, nil
 	}
-	return Item{Identity: entries[0].Identity, Load: func(context.Context) ([]byte, error) { return nil, ErrNoOriginal }}, nil
+	err = r.WithFile(ctx, item, func(data []byte) error { // no record says yet what it is
+		item.Identity = NewItem(data, "").Identity
+		return nil
+	})
+	return item, err
+}
+
+// Unload returns an item that holds no bytes, and loads the stored original or else
+// what again gives, if that is still the same.
+func (r *Reader) Unload(owner string, of Identity, again func(context.Context) ([]byte, error)) Item {
+	return r.stable(owner, of, nil, again)
 }
 
 // An Entry is all that is stored of one attachment.
