@@ -33,6 +33,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/lendeye/lendeye/internal/budget"
 	"github.com/lendeye/lendeye/internal/catalog"
 	"github.com/lendeye/lendeye/internal/config"
 	"github.com/lendeye/lendeye/internal/deliver"
@@ -46,6 +47,9 @@ import (
 	"github.com/lendeye/lendeye/internal/task"
 	"github.com/lendeye/lendeye/internal/workspace"
 )
+
+// workMemory is the bytes that decoding pictures and converting documents share.
+const workMemory = 320 << 20
 
 // Options configure an [Engine]. The zero value works.
 type Options struct {
@@ -134,9 +138,10 @@ func New(o Options) (*Engine, error) {
 	}
 	e.retain()
 	tesseract, _ := ocr.Find() // without it, notes say how to get it
-	darkroom := picture.NewDarkroom()
+	work := budget.New(workMemory)
+	darkroom := picture.NewDarkroom(work)
 	e.catalog = catalog.Open(catalog.Options{Dir: dirs.Cache, Offline: o.Offline, Transport: o.Transport, Logger: o.Logger, Now: o.now})
-	e.converter = document.NewConverter(dirs.Cache)
+	e.converter = document.NewConverter(dirs.Cache, work)
 	e.tasks = task.NewGroup(o.Logger)
 	e.oracle = sight.New(context.Background(), sight.Options{
 		Store: e.store, Catalog: e.catalog, Tasks: e.tasks, Logger: o.Logger, Now: o.now, OnSideCall: o.OnSideCall, OnReset: e.reset,

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/lendeye/lendeye/e2e/rig"
+	"github.com/lendeye/lendeye/internal/budget"
 	"github.com/lendeye/lendeye/internal/picture"
 	"github.com/lendeye/lendeye/internal/specimen"
 )
@@ -21,7 +22,7 @@ var pillowScript string
 
 func (b *bench) pictures() {
 	heading("wall ms to shrink and encode", "lendeye", "its CPU", "Pillow", "as fast", "target", "PSNR, lendeye / Pillow", "KB, lendeye / Pillow")
-	darkroom := picture.NewDarkroom()
+	darkroom := picture.NewDarkroom(budget.New(picture.MemoryLimit))
 	screen := func(width, height int) []byte {
 		file, _ := screenshot(b.seed, width, height, true)
 		return file

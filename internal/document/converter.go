@@ -4,9 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
+	"github.com/lendeye/lendeye/internal/budget"
 	"github.com/lendeye/lendeye/internal/document/pdfium"
+	"github.com/lendeye/lendeye/internal/task"
 )
 
 // Why a file could not be converted. The errors that wrap these add the cause,
@@ -22,10 +23,10 @@ var errPassword = fmt.Errorf("%w: save a copy without the password", ErrEncrypte
 const (
 	maxPages    = 2000      // of a PDF
 	maxUnpacked = 256 << 20 // of an Office file
+	maxParts    = 100_000   // of an Office file
 	maxDepth    = 512       // of XML and HTML
 	maxElements = 1_000_000 // of XML or HTML, in memory at once
 	maxText     = 64 << 20  // out of one file
-	deadline    = 2 * time.Minute
 )
 
 func tooLarge(format string, args ...any) error {
@@ -36,38 +37,44 @@ func damaged(format string, args ...any) error {
 	return fmt.Errorf("%w: %s; save or download it again", ErrDamaged, fmt.Sprintf(format, args...))
 }
 
-// A Converter converts files. It is safe for concurrent use.
-type Converter struct{ pdf *pdfium.Engine }
+// A Converter converts files within a budget of memory, and waits for its share.
+// It is safe for concurrent use, and returns a panic as a [*task.PanicError].
+type Converter struct {
+	work *budget.Budget
+	pdf  *pdfium.Engine
+}
 
-// NewConverter returns a Converter, which costs nothing until it meets a PDF.
-// The PDF engine then takes some seconds to compile, and is kept in cacheDir if
-// that is set and can be written to.
-func NewConverter(cacheDir string) *Converter { return &Converter{pdfium.New(cacheDir)} }
+// NewConverter returns a Converter that takes its memory from work, and costs
+// nothing until it meets a PDF. The PDF engine then takes some seconds to
+// compile, and is kept in cacheDir if that is set and can be written to.
+func NewConverter(cacheDir string, work *budget.Budget) *Converter {
+	return &Converter{work: work, pdf: pdfium.New(cacheDir, work)}
+}
 
 // Close releases the PDF engine, which also happens when it has been idle.
-func (c *Converter) Close() error {
-	c.pdf.Close()
-	return nil
-}
+func (c *Converter) Close() error { return c.pdf.Close() }
 
 // Convert returns a file's text, and the same text every time. The document has
 // at least one section. Errors about the file wrap [ErrEncrypted], [ErrDamaged]
-// or [ErrTooLarge]. If ctx ends, or two minutes pass, the error is the context's.
+// or [ErrTooLarge], and no other does. If ctx ends, or the work takes two
+// minutes, the error is the context's.
 func (c *Converter) Convert(ctx context.Context, data []byte, t Type) (*Document, error) {
-	return guarded(ctx, func(ctx context.Context) (*Document, error) {
+	return guarded(func() (*Document, error) {
 		switch t.Kind {
 		case Text:
-			return convertText(data), nil
+			return withinBudget(ctx, c.work, textCost(data), func(context.Context, *allowance) (*Document, error) {
+				return convertText(data), nil
+			})
 		case HTML:
-			return convertHTML(ctx, data)
+			return withPage(ctx, c.work, data, convertHTML)
 		case PDF:
-			return convertPDF(ctx, c.pdf, data)
+			return withEngine(ctx, c, data, convertPDF)
 		case Word:
-			return convertOffice(ctx, data, readWord)
+			return convertOffice(ctx, c.work, data, readWord)
 		case Slides:
-			return convertOffice(ctx, data, readSlides)
+			return convertOffice(ctx, c.work, data, readSlides)
 		case Sheet:
-			return convertOffice(ctx, data, readWorkbook)
+			return convertOffice(ctx, c.work, data, readWorkbook)
 		default:
 			return nil, fmt.Errorf("this %s is not a document: %w", t.Name, errors.ErrUnsupported)
 		}
@@ -77,14 +84,14 @@ func (c *Converter) Convert(ctx context.Context, data []byte, t Type) (*Document
 // Figure returns the picture file that a [Block] of the converted data refers
 // to: a PDF page as a PNG, or an embedded picture as it is, in any format.
 func (c *Converter) Figure(ctx context.Context, data []byte, t Type, ref string) ([]byte, error) {
-	return guarded(ctx, func(ctx context.Context) ([]byte, error) {
+	return guarded(func() ([]byte, error) {
 		switch t.Kind {
 		case HTML:
-			return htmlFigure(data, ref)
+			return withPage(ctx, c.work, data, func(_ context.Context, p page) ([]byte, error) { return htmlFigure(p.root, ref) })
 		case PDF:
-			return pdfFigure(ctx, c.pdf, data, ref)
+			return withEngine(ctx, c, data, func(ctx context.Context, f pdfFile) ([]byte, error) { return pdfFigure(ctx, f, ref) })
 		case Word, Slides, Sheet:
-			return officeFigure(ctx, data, ref)
+			return officeFigure(ctx, c.work, data, ref)
 		default:
 			return nil, noFigure(ref)
 		}
@@ -93,27 +100,15 @@ func (c *Converter) Figure(ctx context.Context, data []byte, t Type, ref string)
 
 func noFigure(ref string) error { return fmt.Errorf("the file has no figure %q", ref) }
 
-// guarded runs a job under the deadline, and turns a parser's panic into an error.
-func guarded[T any](ctx context.Context, job func(context.Context) (T, error)) (result T, err error) {
-	ctx, cancel := context.WithTimeout(ctx, deadline)
-	defer cancel()
-	defer func() {
-		if ctx.Err() != nil {
-			err = ctx.Err()
-		}
-		if err != nil {
-			result = *new(T)
-		}
-	}()
-	defer catchPanic(&err)
-	if err := ctx.Err(); err != nil {
-		return result, err
+// guarded returns a job's result, or else only its error or its panic.
+func guarded[T any](job func() (T, error)) (T, error) {
+	var result T
+	err := task.Guard(func() (err error) {
+		result, err = job()
+		return err
+	})
+	if err != nil {
+		return *new(T), err
 	}
-	return job(ctx)
-}
-
-func catchPanic(err *error) {
-	if recover() != nil {
-		*err = damaged("its structure makes no sense")
-	}
+	return result, nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/lendeye/lendeye/internal/document"
 	"github.com/lendeye/lendeye/internal/document/doctest"
+	"github.com/lendeye/lendeye/internal/task"
 )
 
 // declaring rewrites the unpacked size of a zip file's last part.
@@ -22,8 +23,6 @@ func declaring(size uint32, file []byte) []byte {
 }
 
 func TestFilesThatCannotBeReadSayWhy(t *testing.T) {
-	repeated := workbook("<row>" + strings.Repeat(`<c t="s"><v>0</v></c>`, 2000) + "</row>")
-	repeated["xl/sharedStrings"] = "<sst><si><t>" + strings.Repeat("a", 40_000) + "</t></si></sst>"
 	for _, c := range []struct {
 		name string
 		data []byte
@@ -40,7 +39,7 @@ func TestFilesThatCannotBeReadSayWhy(t *testing.T) {
 		{"lying.docx", declaring(10, doctest.Docx("a")), document.ErrTooLarge, "declares"},
 		{"deep.docx", doctest.WordParts(strings.Repeat("<w:p>", 600)).Zip(), document.ErrTooLarge, "512 levels"},
 		{"deep.html", bytes.Repeat([]byte("<div>"), 600), document.ErrTooLarge, "512 levels"},
-		{"repeated.xlsx", repeated.Zip(), document.ErrTooLarge, "64 MiB of text"},
+		{"repeated.xlsx", repeating(2000), document.ErrTooLarge, "64 MiB of text"},
 		{"picture.png", redPNG(t), errors.ErrUnsupported, "PNG"},
 	} {
 		d, err := converter.Convert(t.Context(), c.data, document.Identify(c.data, c.name))
@@ -64,8 +63,8 @@ func TestAnUnknownFigureIsAnError(t *testing.T) {
 func wantSoundConversion(t *testing.T, data []byte, kind document.Kind) {
 	d, err := converter.Convert(t.Context(), data, document.Type{Kind: kind})
 	if err != nil {
-		if strings.Contains(err.Error(), "makes no sense") {
-			t.Fatal("a parser panicked")
+		if task.Panicked(err) {
+			t.Fatal(err)
 		}
 		return
 	}
@@ -100,7 +99,7 @@ func FuzzTextAndHTML(f *testing.F) {
 		f.Add([]byte(c.page))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if got := document.Identify(data, ""); got.Name == "" {
+		if got := document.Identify(data, ""); got.Name == "" || strings.Contains(got.Name, "failed") {
 			t.Fatalf("got %+v", got)
 		}
 		wantSoundConversion(t, data, document.HTML)

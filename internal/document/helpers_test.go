@@ -11,12 +11,13 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/lendeye/lendeye/internal/budget"
 	"github.com/lendeye/lendeye/internal/document"
 	"github.com/lendeye/lendeye/internal/document/doctest"
 )
 
 // converter is shared, as loading the PDF engine is the slowest thing here.
-var converter = document.NewConverter(doctest.CacheDir())
+var converter = document.NewConverter(doctest.CacheDir(), budget.New(320<<20))
 
 func convert(t testing.TB, data []byte, name string) *document.Document {
 	t.Helper()

@@ -5,7 +5,9 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
+	"fmt"
 	"net/url"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,25 +17,44 @@ import (
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/strikethrough"
 	"golang.org/x/net/html"
+
+	"github.com/lendeye/lendeye/internal/budget"
+	"github.com/lendeye/lendeye/internal/task"
 )
 
-func parseHTML(data []byte) (*html.Node, error) {
-	if bytes.Count(data, []byte("<"))-bytes.Count(data, []byte("</")) > maxElements/2 {
-		return nil, tooLarge("%d HTML elements", maxElements/2)
+// A page is parsed HTML, and the memory that its conversion has.
+type page struct {
+	root   *html.Node
+	memory *allowance
+}
+
+// withPage parses a page within the budget, and runs a job on it.
+func withPage[T any](ctx context.Context, work *budget.Budget, data []byte, job func(context.Context, page) (T, error)) (none T, _ error) {
+	elements := bytes.Count(data, []byte("<")) - bytes.Count(data, []byte("</"))
+	if elements > maxElements/2 {
+		return none, tooLarge("%d HTML elements", maxElements/2)
 	}
-	root, err := html.Parse(strings.NewReader(decode(data)))
-	if err != nil { // the parser mends everything else
-		return nil, tooLarge("%d levels of nesting", maxDepth)
-	}
-	return root, nil
+	estimate := htmlTextCopies*int64(len(data)) + 3*htmlNodeCost*int64(elements)
+	return withinBudget(ctx, work, estimate, func(ctx context.Context, memory *allowance) (T, error) {
+		text := decode(data)
+		if err := memory.hold(htmlCost(text)); err != nil {
+			return none, err
+		}
+		root, err := html.Parse(strings.NewReader(text))
+		switch {
+		case err == nil:
+			return job(ctx, page{root, memory})
+		case strings.Contains(err.Error(), "open stack of elements exceeds"):
+			return none, tooLarge("%d levels of nesting", maxDepth)
+		default: // the parser mends everything else, and returns its own panics
+			return none, &task.PanicError{Value: err, Stack: debug.Stack()}
+		}
+	})
 }
 
 // convertHTML writes a page as Markdown. It fetches nothing.
-func convertHTML(ctx context.Context, data []byte) (*Document, error) {
-	root, err := parseHTML(data)
-	if err != nil {
-		return nil, err
-	}
+func convertHTML(ctx context.Context, p page) (*Document, error) {
+	root := p.root
 	m := newManuscript("part")
 	title := ""
 	pins := map[*html.Node]string{}
@@ -50,6 +71,11 @@ func convertHTML(ctx context.Context, data []byte) (*Document, error) {
 		}
 	}
 	simplify(root, 0)
+	stopped := p.memory.hold(indentCost(root, 0))
+	hold := func(text int) bool {
+		stopped = cmp.Or(stopped, p.memory.hold(htmlTextCopies*int64(text)))
+		return stopped == nil
+	}
 
 	// Escapes serve a renderer. A model reads the text better without them.
 	conv := converter.NewConverter(
@@ -64,8 +90,8 @@ func convertHTML(ctx context.Context, data []byte) (*Document, error) {
 	conv.Register.TagType("input", converter.TagTypeInline, converter.PriorityEarly)
 	conv.Register.Renderer(func(c converter.Context, w converter.Writer, n *html.Node) converter.RenderStatus {
 		text, ok := "", true
-		if ctx.Err() == nil {
-			text, ok = renderElement(c, n, pins[n])
+		if ctx.Err() == nil && stopped == nil {
+			text, ok = renderElement(c, n, pins[n], hold)
 		}
 		if !ok {
 			return converter.RenderTryNext
@@ -74,8 +100,10 @@ func convertHTML(ctx context.Context, data []byte) (*Document, error) {
 		return converter.RenderSuccess
 	}, converter.PriorityEarly)
 	markdown, err := conv.ConvertNode(root)
-	if err != nil {
-		return nil, damaged("%v", err)
+	if stopped != nil {
+		return nil, stopped
+	} else if err != nil {
+		return nil, fmt.Errorf("write the page as Markdown: %w", err)
 	}
 	text := string(markdown) + "\n"
 	if !strings.Contains(head(text, 200*token), title) {
@@ -105,7 +133,7 @@ func simplify(n *html.Node, indents int) {
 }
 
 // renderElement writes the elements that the library would lose or flatten.
-func renderElement(c converter.Context, n *html.Node, picture string) (text string, ok bool) {
+func renderElement(c converter.Context, n *html.Node, picture string, hold func(int) bool) (text string, ok bool) {
 	switch {
 	case n.Type != html.ElementNode:
 	case picture != "":
@@ -129,7 +157,7 @@ func renderElement(c converter.Context, n *html.Node, picture string) (text stri
 	case n.Data == "sub":
 		return shifted(content(c, n), "subscript"), true
 	case n.Data == "table" && !isLayout(n):
-		return renderTable(c, n), true
+		return renderTable(c, n, hold), true
 	}
 	return "", false
 }
@@ -149,7 +177,8 @@ func isLayout(table *html.Node) bool {
 	return attribute(table, "role") == "presentation" || isDeep || inner != nil && !hasHeader
 }
 
-func renderTable(c converter.Context, n *html.Node) string {
+// renderTable asks hold for the bytes that merged cells repeat, and stops if it refuses.
+func renderTable(c converter.Context, n *html.Node, hold func(int) bool) string {
 	span := func(cell *html.Node, key string) int {
 		n, _ := strconv.Atoi(attribute(cell, key))
 		return max(n, 1)
@@ -162,6 +191,7 @@ func renderTable(c converter.Context, n *html.Node) string {
 	covers := map[int]cover{} // by column, the cells that reach down from above
 	for i, tr := range elements(n, "tr") {
 		var row []string
+		own := 0 // bytes of text that are not repeated
 		skipCovered := func() {
 			for above, ok := covers[len(row)]; ok && above.lastRow >= i && len(row) < maxSpan; above, ok = covers[len(row)] {
 				row = append(row, above.text)
@@ -170,12 +200,21 @@ func renderTable(c converter.Context, n *html.Node) string {
 		for _, cell := range elements(tr, "td", "th") {
 			skipCovered()
 			text := content(c, cell)
+			own += len(text)
 			for range max(min(span(cell, "colspan"), maxSpan-len(row)), 1) {
 				covers[len(row)] = cover{merged(text), i + span(cell, "rowspan") - 1}
 				row, text = append(row, text), merged(text)
 			}
 		}
-		if skipCovered(); row != nil {
+		skipCovered()
+		repeated := -own
+		for _, text := range row {
+			repeated += len(text) + len("|  ")
+		}
+		if !hold(repeated) {
+			return ""
+		}
+		if row != nil {
 			rows = append(rows, row)
 		}
 	}
@@ -219,11 +258,7 @@ func isEmbeddedPicture(src string) bool {
 }
 
 // htmlFigure decodes a data URL. Its reference is its place among the page's img elements.
-func htmlFigure(data []byte, ref string) ([]byte, error) {
-	root, err := parseHTML(data)
-	if err != nil {
-		return nil, err
-	}
+func htmlFigure(root *html.Node, ref string) ([]byte, error) {
 	all := elements(root, "img")
 	i, err := strconv.Atoi(ref)
 	if err != nil || i < 0 || i >= len(all) || !isEmbeddedPicture(attribute(all[i], "src")) {

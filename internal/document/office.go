@@ -6,26 +6,70 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/url"
 	"path"
 	"strings"
 
 	"github.com/klauspost/compress/flate"
+
+	"github.com/lendeye/lendeye/internal/budget"
+)
+
+// What an Office file takes to convert, in bytes, as measured.
+const (
+	textCopies    = 6   // of the text, on its way from XML to sections
+	nodeCost      = 100 // an XML element
+	attributeCost = 64
+	cellCost      = 64  // a sheet's cell or shared string, in a list that grows
+	partCost      = 400 // an entry in the zip file's directory
 )
 
 // An archive is an open Office file. It keeps its first error and reads nothing
 // after it, so that the readers of each format check nothing.
 type archive struct {
-	ctx   context.Context
-	files map[string]*zip.File
-	left  int64 // how many more bytes may be unpacked
-	text  int   // bytes of text so far
-	err   error
+	ctx    context.Context
+	files  map[string]*zip.File
+	left   int64 // how many more bytes may be unpacked
+	text   int   // bytes of text so far
+	memory *allowance
+	trees  int64 // the memory that XML elements hold
+	err    error
 	*manuscript
 }
 
-func openArchive(ctx context.Context, data []byte) (*archive, error) {
+// withArchive opens an Office file within the budget, and runs a job on it.
+func withArchive[T any](ctx context.Context, work *budget.Budget, data []byte, estimate func(map[string]*zip.File) int64, job func(*archive) (T, error)) (none T, _ error) {
+	parts := zipEntries(data)
+	if parts > maxParts {
+		return none, tooLarge("%d parts in an Office file", maxParts)
+	}
+	directory := partCost * int64(parts)
+	needs, err := withinBudget(ctx, work, directory, func(context.Context, *allowance) (int64, error) {
+		files, err := readDirectory(data)
+		return estimate(files), err
+	})
+	if err != nil {
+		return none, err
+	}
+	return withinBudget(ctx, work, directory+needs, func(ctx context.Context, memory *allowance) (T, error) {
+		files, err := readDirectory(data)
+		if err != nil {
+			return none, err
+		}
+		// Twice the limit, as a part may fairly be read more than once.
+		a := &archive{ctx: ctx, files: files, left: 2 * maxUnpacked, memory: memory, manuscript: newManuscript("part")}
+		a.hold(directory)
+		return job(a)
+	})
+}
+
+// zipEntries is at least the number of files in a zip file.
+func zipEntries(data []byte) int { return bytes.Count(data, []byte("PK\x01\x02")) }
+
+// readDirectory returns an Office file's parts, by their keys.
+func readDirectory(data []byte) (map[string]*zip.File, error) {
 	if isEncryptedOffice(data) {
 		return nil, errPassword
 	}
@@ -33,9 +77,8 @@ func openArchive(ctx context.Context, data []byte) (*archive, error) {
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
 		return nil, damaged("it is cut short, or is not in the format that its name says")
 	}
-	// Twice the limit, as a part may fairly be read more than once.
-	a := &archive{ctx: ctx, files: map[string]*zip.File{}, left: 2 * maxUnpacked, manuscript: newManuscript("part")}
 	r.RegisterDecompressor(zip.Deflate, flate.NewReader) // quicker than the standard library's
+	files := map[string]*zip.File{}
 	var size uint64
 	for _, f := range r.File {
 		// A header cannot understate: the zip reader fails at the size that it gives.
@@ -45,48 +88,76 @@ func openArchive(ctx context.Context, data []byte) (*archive, error) {
 		if f.Flags&1 != 0 {
 			return nil, errPassword
 		}
-		a.files[partKey(f.Name)] = f
+		files[partKey(f.Name)] = f
 	}
-	return a, nil
+	return files, nil
 }
 
 func errUnpacked() error { return tooLarge("%d MiB unpacked", maxUnpacked>>20) }
 
+// markupCost is what the usual file with these parts takes to convert.
+func markupCost(files map[string]*zip.File) (n int64) {
+	const perByte = 5
+	for name, f := range files {
+		if !strings.Contains(name, "/media/") && !strings.Contains(name, "/embeddings/") {
+			n += perByte * int64(f.UncompressedSize64)
+		}
+	}
+	return n
+}
+
 // convertOffice has read fill the manuscript, starting from the file's main part.
-func convertOffice(ctx context.Context, data []byte, read func(main *part)) (*Document, error) {
-	a, err := openArchive(ctx, data)
-	if err != nil {
-		return nil, err
-	}
-	main := a.part("").ofKind("officeDocument")
-	if main == nil {
-		return nil, cmp.Or(a.err, damaged("it has no main part"))
-	}
-	if read(main); a.err != nil {
-		return nil, a.err
-	}
-	return a.finish()
+func convertOffice(ctx context.Context, work *budget.Budget, data []byte, read func(main *part)) (*Document, error) {
+	return withArchive(ctx, work, data, markupCost, func(a *archive) (*Document, error) {
+		main := a.part("").ofKind("officeDocument")
+		if main == nil {
+			return nil, cmp.Or(a.err, damaged("it has no main part"))
+		}
+		if read(main); a.err != nil {
+			return nil, a.err
+		}
+		return a.finish()
+	})
 }
 
 // officeFigure returns a picture. Its reference is the name of its part.
-func officeFigure(ctx context.Context, data []byte, ref string) ([]byte, error) {
-	a, err := openArchive(ctx, data)
-	if err != nil {
-		return nil, err
+func officeFigure(ctx context.Context, work *budget.Budget, data []byte, ref string) ([]byte, error) {
+	size := func(files map[string]*zip.File) int64 {
+		if files[ref] == nil {
+			return 0
+		}
+		return int64(files[ref].UncompressedSize64)
 	}
-	f := a.files[ref]
-	if f == nil {
-		return nil, noFigure(ref)
-	}
-	if f.UncompressedSize64 > maxText {
-		return nil, tooLarge("%d MiB for a picture", maxText>>20)
-	}
-	var picture bytes.Buffer
-	a.unpack(ref, func(r io.Reader) error {
-		_, err := picture.ReadFrom(r)
-		return err
+	return withArchive(ctx, work, data, size, func(a *archive) ([]byte, error) {
+		if a.files[ref] == nil {
+			return nil, noFigure(ref)
+		}
+		if size(a.files) > maxText {
+			return nil, tooLarge("%d MiB for a picture", maxText>>20)
+		}
+		picture := bytes.NewBuffer(make([]byte, 0, size(a.files)+bytes.MinRead))
+		a.unpack(ref, func(r io.Reader) error {
+			_, err := picture.ReadFrom(r)
+			return err
+		})
+		return picture.Bytes(), a.err
 	})
-	return picture.Bytes(), a.err
+}
+
+// hold counts memory that the conversion keeps, or has let go.
+func (a *archive) hold(n int64) { a.fail(a.memory.hold(n)) }
+
+// holdTrees sets the memory that XML elements hold.
+func (a *archive) holdTrees(n int64) {
+	a.hold(n - a.trees)
+	a.trees = n
+}
+
+// briefly runs read, which keeps none of the XML that it reads.
+func (a *archive) briefly(read func()) {
+	before := a.trees
+	read()
+	a.holdTrees(before)
 }
 
 func (a *archive) fail(err error) { a.err = cmp.Or(a.err, err) }
@@ -126,19 +197,31 @@ func readZipped(f *zip.File, read func(io.Reader) error) error {
 	if err == nil || errors.Is(err, ErrTooLarge) {
 		return err
 	}
+	if errors.Is(err, zip.ErrAlgorithm) {
+		return fmt.Errorf("a part of the file is packed by zip method %d: %w; save it again", f.Method, errors.ErrUnsupported)
+	}
 	return damaged("a part of it cannot be read")
 }
 
 // counted returns text, or nothing once the file has yielded too much: a small
 // file can repeat one long string without end.
 func (a *archive) counted(text string) string {
-	if a.text += len(text); a.text > maxText && a.err == nil {
-		a.fail(errTooMuchText())
-	}
+	a.reached(a.text + len(text))
 	if a.err != nil {
 		return ""
 	}
 	return text
+}
+
+// reached records that the file has yielded at least so many bytes of text.
+func (a *archive) reached(size int) {
+	if size > maxText && a.err == nil {
+		a.fail(errTooMuchText())
+	}
+	if size > a.text {
+		a.hold(textCopies * int64(size-a.text))
+		a.text = size
+	}
 }
 
 // A part is one XML file in an archive, and its references to others.

@@ -15,32 +15,68 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/lendeye/lendeye/internal/document/pdfium"
+	"github.com/lendeye/lendeye/internal/task"
 )
 
 // A long PDF is read in two halves at once, unless it is too large to hold twice.
 const manyPages, smallFile = 40, 16 << 20
 
-func convertPDF(ctx context.Context, engine *pdfium.Engine, data []byte) (*Document, error) {
-	var pages []*pdfPage // nil for one that is damaged
-	halves, ctx := errgroup.WithContext(ctx)
-	halves.Go(func() error {
-		return engine.Open(ctx, data, func(f *pdfium.File) error {
-			total := f.Pages()
-			if total > maxPages {
-				return tooLarge("2,000 pages, and it has %d", total)
-			}
-			pages = make([]*pdfPage, total)
-			if total < manyPages || len(data) > smallFile {
-				return readPages(f, pages, 1)
-			}
-			halves.Go(func() error {
-				return engine.Open(ctx, data, func(f *pdfium.File) error { return readPages(f, pages[total/2:], total/2+1) })
-			})
-			return readPages(f, pages[:total/2], 1)
+// drawingCost covers a page's pixels, their copy and their PNG.
+const drawingCost = 32 << 20
+
+// A pdfFile is a PDF, and what it takes to open it.
+type pdfFile struct {
+	data    []byte
+	session *pdfium.Session
+	memory  *allowance
+}
+
+// withEngine starts the PDF engine, and then runs a job on a file within the budget.
+func withEngine[T any](ctx context.Context, c *Converter, data []byte, job func(context.Context, pdfFile) (T, error)) (result T, err error) {
+	err = c.pdf.Use(ctx, func(s *pdfium.Session) error {
+		result, err = withinBudget(ctx, c.work, pdfium.Cost(len(data))+drawingCost, func(ctx context.Context, memory *allowance) (T, error) {
+			return job(ctx, pdfFile{data, s, memory})
 		})
+		return err
 	})
-	if err := halves.Wait(); err != nil {
-		return nil, pdfError(err)
+	return result, pdfError(err)
+}
+
+func (f pdfFile) open(ctx context.Context, use func(*pdfium.File) error) error {
+	return f.session.Open(ctx, f.data, f.memory.hold, use)
+}
+
+// pages reads every page, and gives nil for one that is damaged.
+func (f pdfFile) pages(ctx context.Context) (pages []*pdfPage, err error) {
+	halves, ctx := errgroup.WithContext(ctx)
+	open := func(use func(*pdfium.File) error) {
+		halves.Go(func() error { return task.Guard(func() error { return f.open(ctx, use) }) })
+	}
+	halved := false
+	open(func(file *pdfium.File) error {
+		total := file.Pages()
+		if total > maxPages {
+			return tooLarge("2,000 pages, and it has %d", total)
+		}
+		pages = make([]*pdfPage, total)
+		halved = total >= manyPages && len(f.data) <= smallFile && !f.memory.whole
+		if !halved {
+			return f.readPages(file, pages, 1)
+		}
+		open(func(file *pdfium.File) error { return f.readPages(file, pages[total/2:], total/2+1) })
+		return f.readPages(file, pages[:total/2], 1)
+	})
+	err = halves.Wait()
+	if halved && errors.Is(err, errMemory) { // one sandbox may still do
+		err = errCrowded
+	}
+	return pages, err
+}
+
+func convertPDF(ctx context.Context, f pdfFile) (*Document, error) {
+	pages, err := f.pages(ctx)
+	if err != nil {
+		return nil, err
 	}
 	if !slices.ContainsFunc(pages, func(p *pdfPage) bool { return p != nil }) {
 		return nil, damaged("it has no page that can be read")
@@ -57,11 +93,11 @@ func convertPDF(ctx context.Context, engine *pdfium.Engine, data []byte) (*Docum
 }
 
 // readPages fills pages, the first of which has the number first.
-func readPages(f *pdfium.File, pages []*pdfPage, first int) (err error) {
-	defer catchPanic(&err)
+func (f pdfFile) readPages(file *pdfium.File, pages []*pdfPage, first int) error {
+	const pictureCost = 64
 	size := 0
 	for i := range pages {
-		page, err := f.Read(first + i)
+		page, err := file.Read(first + i)
 		if errors.Is(err, pdfium.ErrPage) {
 			continue
 		} else if err != nil {
@@ -71,20 +107,25 @@ func readPages(f *pdfium.File, pages []*pdfPage, first int) (err error) {
 		if size += len(pages[i].text); size > maxText {
 			return errTooMuchText()
 		}
+		// The text is copied once more, into its section.
+		if err := f.memory.hold(int64(2*len(pages[i].text) + pictureCost*len(page.Pictures))); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
+// pdfError blames the file only for what PDFium said of it.
 func pdfError(err error) error {
 	switch {
-	case err == nil, errors.Is(err, ErrTooLarge), errors.Is(err, ErrDamaged), errors.Is(err, pdfium.ErrEngine):
-		return err
 	case errors.Is(err, pdfium.ErrPassword):
 		return errPassword
 	case errors.Is(err, pdfium.ErrMemory):
 		return tooLarge("%d MiB of memory for a PDF", pdfium.MemoryLimit>>20)
-	default:
+	case errors.Is(err, pdfium.ErrFormat), errors.Is(err, pdfium.ErrPage):
 		return damaged("%v", err)
+	default:
+		return err
 	}
 }
 
@@ -92,21 +133,24 @@ func pdfError(err error) error {
 // region is the whole page.
 const pdfFigureRef = "page %d [%.0f %.0f %.0f %.0f]"
 
-func pdfFigure(ctx context.Context, engine *pdfium.Engine, data []byte, ref string) ([]byte, error) {
+func pdfFigure(ctx context.Context, f pdfFile, ref string) ([]byte, error) {
 	var n int
 	var b pdfium.Box
 	if _, err := fmt.Sscanf(ref, strings.ReplaceAll(pdfFigureRef, ".0", ""), &n, &b.Left, &b.Top, &b.Right, &b.Bottom); err != nil {
 		return nil, noFigure(ref)
 	}
-	var file bytes.Buffer
-	err := engine.Open(ctx, data, func(f *pdfium.File) error {
-		picture, err := f.Draw(n, b)
+	if err := f.memory.hold(drawingCost); err != nil {
+		return nil, err
+	}
+	var out bytes.Buffer
+	err := f.open(ctx, func(file *pdfium.File) error {
+		picture, err := file.Draw(n, b)
 		if err != nil {
 			return err
 		}
-		return (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&file, picture)
+		return (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&out, picture)
 	})
-	return file.Bytes(), pdfError(err)
+	return out.Bytes(), err
 }
 
 // figureShare is the share of a page from which pictures and drawings are always worth a look.

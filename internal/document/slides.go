@@ -11,10 +11,13 @@ func readSlides(main *part) {
 	main.doc.Unit = "slide"
 	for i, id := range main.tree().child("sldIdLst").all("sldId") {
 		text := fmt.Sprintf("[Slide %d]\n[This slide is missing from the file.]", i+1)
-		if slide := main.related(id.ref("id")); slide != nil {
-			text = slide.slide(i + 1)
-		}
+		main.briefly(func() {
+			if slide := main.related(id.ref("id")); slide != nil {
+				text = slide.slide(i + 1)
+			}
+		})
 		main.addWhole(text + "\n\n")
+		main.reached(main.size)
 	}
 }
 

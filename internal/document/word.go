@@ -50,6 +50,7 @@ func readWord(main *part) {
 			}
 		}
 		w.cited = nil
+		main.reached(text.Len())
 	})
 	text.add(footers)
 	main.addDivided(text.String()+"\n", "")
@@ -70,7 +71,8 @@ func (w *wordReader) margins(main *part, kind, label string) string {
 			continue
 		}
 		w.part = main.follow(r)
-		text := oneLine(w.blocks(w.tree()))
+		var text string
+		main.briefly(func() { text = oneLine(w.blocks(w.tree())) })
 		if strings.Trim(text, "0123456789-–/ ") != "" {
 			lines = append(lines, "["+label+": "+text+"]")
 		}
@@ -287,7 +289,7 @@ func (w *wordReader) field(n *node) string {
 		}
 	case "end":
 		w.fields = w.fields[:len(w.fields)-1]
-		return enclose("](", f.url, ")")
+		return w.counted(enclose("](", f.url, ")"))
 	default:
 		f.instruction = head(f.instruction+n.text, 1000*token)
 	}
@@ -304,6 +306,7 @@ func fieldURL(instruction string) string {
 func (w *wordReader) table(n *node) string {
 	var rows [][]string
 	var above []string
+	const stringSize = 16
 	for _, tr := range n.all("tr") {
 		row := make([]string, max(0, min(number(tr.val("trPr", "gridBefore")), maxSpan)))
 		for _, tc := range tr.all("tc") {
@@ -316,6 +319,10 @@ func (w *wordReader) table(n *node) string {
 			for range min(number(tc.val("tcPr", "gridSpan"))-1, maxSpan-len(row)) {
 				row = append(row, w.counted(merged(text)))
 			}
+		}
+		w.holdTrees(w.trees + stringSize*int64(cap(row)))
+		if w.err != nil {
+			return ""
 		}
 		rows, above = append(rows, row), row
 	}

@@ -28,6 +28,7 @@ func readWorkbook(main *part) {
 	root := main.tree()
 	w := workbook{formats: newNumberFormats(main.ofKind("styles").tree(), isTrue(root.child("workbookPr").attr("date1904")))}
 	main.ofKind("sharedStrings").stream("sst", func(item *node) {
+		main.hold(cellCost)
 		w.strings = append(w.strings, main.counted(unescapeCell(item.plain())))
 	})
 	sheets := root.all("sheet")
@@ -37,10 +38,13 @@ func readWorkbook(main *part) {
 			name += ", hidden"
 		}
 		text := "[This sheet is missing from the file.]"
-		if sheet := main.related(entry.ref("id")); sheet != nil {
-			text = cmp.Or(w.sheet(sheet), "[This sheet is empty.]")
-		}
+		main.briefly(func() {
+			if sheet := main.related(entry.ref("id")); sheet != nil {
+				text = cmp.Or(w.sheet(sheet), "[This sheet is empty.]")
+			}
+		})
 		main.addDivided("["+name+"]\n"+text+"\n\n", "["+name+", continued]\n")
+		main.reached(main.size)
 	}
 	if len(main.doc.Sections) == len(sheets) {
 		main.doc.Unit = "sheet"
@@ -59,11 +63,13 @@ func (w workbook) sheet(p *part) string {
 				column = at
 			}
 			if text := w.value(c); strings.TrimSpace(text) != "" {
-				p.text += len("|  ")
+				p.reached(p.text + len("|  "))
+				p.hold(cellCost)
 				cells = append(cells, cell{int32(row), int32(column), p.counted(text)})
 			}
 		}
 	})
+	defer p.hold(-cellCost * int64(len(cells)))
 	if p.err != nil {
 		return ""
 	}
@@ -72,7 +78,7 @@ func (w workbook) sheet(p *part) string {
 		urls[h.attr("ref")] = p.url(h.ref("id"))
 	}
 	for i := 0; i < len(cells) && len(urls) > 0; i++ {
-		cells[i].text = link(cells[i].text, urls[cells[i].name()])
+		cells[i].text = link(cells[i].text, p.counted(urls[cells[i].name()]))
 	}
 
 	var text prose

@@ -43,6 +43,7 @@ func (p *part) stream(parent string, use func(*node)) *node {
 		open := []*node{top}
 		var text []byte
 		live, liveBefore, streamDepth := 0, 0, 0
+		var treesBefore int64
 		for tokens := 0; p.err == nil; tokens++ {
 			input.N = maxToken
 			t, err := decoder.RawToken()
@@ -60,12 +61,13 @@ func (p *part) stream(parent string, use func(*node)) *node {
 			switch t := t.(type) {
 			case xml.StartElement:
 				if len(open) == streamDepth {
-					liveBefore = live
+					liveBefore, treesBefore = live, p.trees
 				}
 				open, text = append(open, &node{name: t.Name.Local, attrs: t.Attr}), text[:0]
 				if streamDepth == 0 && t.Name.Local == parent {
 					streamDepth = len(open)
 				}
+				p.holdTrees(p.trees + elementCost(t))
 				if live += 1 + len(t.Attr)/4; live > maxElements {
 					return tooLarge("%d XML elements in one table or slide", maxElements)
 				}
@@ -81,6 +83,7 @@ func (p *part) stream(parent string, use func(*node)) *node {
 				}
 				if len(n.children) == 0 {
 					n.text = string(text)
+					p.holdTrees(p.trees + int64(len(text)))
 				}
 				if len(open) == streamDepth {
 					streamDepth = 0
@@ -88,6 +91,7 @@ func (p *part) stream(parent string, use func(*node)) *node {
 				if open = open[:len(open)-1]; len(open) == streamDepth {
 					use(n)
 					live = liveBefore
+					p.holdTrees(treesBefore)
 				} else {
 					above := open[len(open)-1]
 					above.children = append(above.children, n)
@@ -100,6 +104,14 @@ func (p *part) stream(parent string, use func(*node)) *node {
 		return nil
 	}
 	return top.children[0]
+}
+
+func elementCost(e xml.StartElement) int64 {
+	n := nodeCost + len(e.Name.Space) + len(e.Name.Local) + attributeCost*cap(e.Attr)
+	for _, a := range e.Attr {
+		n += len(a.Name.Space) + len(a.Name.Local) + len(a.Value)
+	}
+	return int64(n)
 }
 
 // child follows a path of names, taking the first match at each step.

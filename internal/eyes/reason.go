@@ -43,6 +43,7 @@ func ReasonFor(err error) Reason {
 		reason Reason
 	}{
 		{picture.ErrTooLarge, TooManyPixels},
+		{picture.ErrMemory, TooManyPixels},
 		{picture.ErrUnsupported, Undecodable},
 		{picture.ErrCorrupt, Corrupt},
 		{picture.ErrNotPicture, Corrupt},

@@ -72,7 +72,7 @@ func (t tones) inFill(i int) bool {
 // A span is a part of a row of pixels.
 type span struct{ y, start, end int }
 
-// flood returns the connected pixels that have the colour of the seed.
+// flood returns the connected pixels that have the colour of the seed, or the nearest of very many.
 func (t tones) flood(seed int, seen []bool) (spans []span, box image.Rectangle, area int) {
 	colour := t.mean[seed]
 	take := func(y, from, to int) { // every span that reaches into that part of a row
@@ -92,7 +92,7 @@ func (t tones) flood(seed int, seen []bool) (spans []span, box image.Rectangle, 
 		}
 	}
 	take(seed/t.w, seed%t.w, seed%t.w+1)
-	for done := 0; done < len(spans); { // it grows
+	for done := 0; done < len(spans) && len(spans) < maxSpans; { // it grows
 		s := spans[done]
 		done++
 		for _, y := range [...]int{s.y - 1, s.y + 1} {

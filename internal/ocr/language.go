@@ -5,8 +5,11 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/lendeye/lendeye/internal/task"
 )
 
 const (
@@ -162,18 +165,22 @@ func (t *Tesseract) reconsider(ctx context.Context, passages []passage, language
 // try returns the language that gains most on a sample, or "" if none gains.
 func (t *Tesseract) try(ctx context.Context, sample []*passage, languages []string) (string, error) {
 	gains := make([]float64, len(languages))
-	var trials sync.WaitGroup
+	var trials errgroup.Group
 	for i, language := range languages {
-		trials.Go(func() {
+		trial := func() error {
 			// A language whose data is damaged gains nothing, and must not cost what has been read.
 			tried, _ := t.recogniseBatch(ctx, language, alone(sample))
 			for j, other := range tried {
 				_, gain := blend(*sample[j], other)
 				gains[i] += gain
 			}
-		})
+			return nil
+		}
+		trials.Go(func() error { return task.Guard(trial) })
 	}
-	trials.Wait()
+	if err := trials.Wait(); err != nil {
+		return "", err
+	}
 	if best := slices.Max(gains); best > 0 && ctx.Err() == nil {
 		return languages[slices.Index(gains, best)], nil
 	}

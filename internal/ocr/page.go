@@ -16,6 +16,8 @@ const (
 	shortestShrunk = 9
 	// maxShapes is several times the letters that can be read within a turn's deadline.
 	maxShapes = 200_000
+	// maxPatches and maxSpans bound the memory that a fine texture takes in one band.
+	maxPatches, maxSpans = 2 * maxShapes, 1 << 19
 )
 
 // A Page is the lines of text that were found in a picture, cut out and ready to read.
@@ -57,7 +59,8 @@ func Prepare(img image.Image) Page {
 		t := tonesOf(img, image.Rect(0, from*shrink, w*shrink, to*shrink).Add(bounds.Min), shrink)
 		for scale := 1; min(t.w, t.h) >= shortest && scale <= zoom*zoom; scale, t = scale*zoom, t.shrunk(zoom) {
 			ink := t.ink()
-			shapes := shapesOf(ink)
+			shapes, cut := shapesOf(ink)
+			p.cut = p.cut || cut
 			if budget -= len(shapes); budget < 0 {
 				shapes, p.cut = shapes[:max(len(shapes)+budget, 0)], true
 			}

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/lendeye/lendeye/internal/task"
 )
 
 // The work for one child, in letter heights of line: enough to be worth its start, and bounded in memory.
@@ -42,8 +44,16 @@ type Result struct {
 const certainty = 88
 
 // Read reads a page. Each line is read on its own, so the result does not depend on
-// how the work is shared among the cores.
-func (t *Tesseract) Read(ctx context.Context, p Page) (Result, error) {
+// how the work is shared among the cores. A panic is returned as a [*task.PanicError].
+func (t *Tesseract) Read(ctx context.Context, p Page) (r Result, err error) {
+	err = task.Guard(func() error {
+		r, err = t.read(ctx, p)
+		return err
+	})
+	return r, err
+}
+
+func (t *Tesseract) read(ctx context.Context, p Page) (Result, error) {
 	if len(p.lines) == 0 {
 		return Result{}, nil
 	}
@@ -95,10 +105,11 @@ func (t *Tesseract) recognise(ctx context.Context, language string, lines []line
 			done += lines[end].length()
 		}
 		batch := lines[start:end]
-		group.Go(func() (err error) {
+		read := func() (err error) {
 			results[child], err = t.recogniseBatch(ctx, language, batch)
 			return err
-		})
+		}
+		group.Go(func() error { return task.Guard(read) })
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err

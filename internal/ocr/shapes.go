@@ -33,8 +33,9 @@ func (s sets) find(i int) int {
 	return i
 }
 
-// shapesOf returns the shapes in ink that may be text.
-func shapesOf(ink *image.Gray) []shape {
+// shapesOf returns the shapes in ink that may be text, and whether it stopped
+// early because there are too many to hold.
+func shapesOf(ink *image.Gray) (_ []shape, cut bool) {
 	type run struct{ start, end, shape int }
 	var (
 		shapes      []shape
@@ -45,6 +46,10 @@ func shapesOf(ink *image.Gray) []shape {
 		shapes[into] = shape{shapes[into].Union(s.Rectangle), shapes[into].mass + s.mass, max(shapes[into].peak, s.peak)}
 	}
 	for y := range ink.Rect.Dy() {
+		cut = len(shapes) > maxPatches
+		if cut {
+			break
+		}
 		row := ink.Pix[y*ink.Stride:][:ink.Stride]
 		for x, first := 0, 0; x < len(row); x++ {
 			if row[x] < visible {
@@ -76,7 +81,7 @@ func shapesOf(ink *image.Gray) []shape {
 		}
 		above, here = here, above[:0]
 	}
-	return slices.DeleteFunc(shapes, func(s shape) bool { return s.Empty() || s.decoration(ink) })
+	return slices.DeleteFunc(shapes, func(s shape) bool { return s.Empty() || s.decoration(ink) }), cut
 }
 
 // decoration reports whether s is a drawing, a block, a box or what is left of a frame.

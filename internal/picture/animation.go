@@ -6,6 +6,8 @@ import (
 	"image"
 	"image/draw"
 	"slices"
+
+	"github.com/lendeye/lendeye/internal/task"
 )
 
 // An animation is followed only so far, since a few bytes can make a frame.
@@ -14,13 +16,17 @@ const (
 	maxFramePixels = 256e6 // in all frames together
 )
 
+// shownFrames is how many frames the eyes are shown.
+const shownFrames = 4
+
 // frame is one step of an animation.
 type frame struct {
 	bounds  image.Rectangle
 	decode  func() (image.Image, error)
-	blend   bool // it is drawn over the canvas, and does not replace it
-	clear   bool // afterwards its area is cleared
-	restore bool // afterwards its area is put back as it was
+	cost    int64 // the bytes that decode allocates
+	blend   bool  // it is drawn over the canvas, and does not replace it
+	clear   bool  // afterwards its area is cleared
+	restore bool  // afterwards its area is put back as it was
 }
 
 // framed reports whether the picture is read frame by frame.
@@ -33,10 +39,10 @@ func (h *header) frames(data []byte, limit int) (frames []frame, all bool, err e
 	if h.Format == WebP {
 		each = webpFrames
 	}
-	pixels, all := 0, true
+	played, all := 0, true
 	for f := range each(data) {
-		pixels += area(f.bounds.Size())
-		if len(frames) == limit || pixels > maxFramePixels || area(f.bounds.Size()) > area(h.stored) {
+		played += area(f.bounds.Size())
+		if len(frames) == limit || played > maxFramePixels || area(f.bounds.Size()) > area(h.stored) {
 			all = false
 			break
 		}
@@ -55,12 +61,13 @@ func (h *header) play(ctx context.Context, frames []frame, show func(int, *image
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		img, err := guarded(h.Format, f.decode)
+		img, err := f.decode()
 		if err != nil {
 			return err
 		}
 		var after image.Image = image.Transparent
-		if f.restore {
+		last := i == len(frames)-1
+		if f.restore && !last {
 			before := image.NewRGBA(f.bounds)
 			draw.Draw(before, f.bounds, canvas, f.bounds.Min, draw.Src)
 			after = before
@@ -73,7 +80,7 @@ func (h *header) play(ctx context.Context, frames []frame, show func(int, *image
 		if err := show(i, canvas); err != nil {
 			return err
 		}
-		if (f.clear || f.restore) && i < len(frames)-1 {
+		if (f.clear || f.restore) && !last {
 			draw.Draw(canvas, f.bounds, after, f.bounds.Min, draw.Src)
 		}
 	}
@@ -114,24 +121,25 @@ func (h *header) firstFrame(ctx context.Context, data []byte) (img image.Image, 
 
 // frameViews shows an animation as a few frames, from its first to its last.
 func (h *header) frameViews(ctx context.Context, data []byte, l Limits) (Views, error) {
-	const shown = 4
 	frames, all, err := h.frames(data, maxFrames)
 	if err != nil {
 		return Views{}, err
 	}
-	var picks [shown]int
+	var picks [shownFrames]int
 	for i := range picks {
-		picks[i] = i * (len(frames) - 1) / (shown - 1)
+		picks[i] = i * (len(frames) - 1) / (shownFrames - 1)
 	}
 	v := Views{Layout: Frames, Partial: !all}
 	colours := h.gamut(data)
+	var spare []byte
 	err = h.play(ctx, frames, func(i int, canvas *image.RGBA) error {
 		if !slices.Contains(picks[:], i) {
 			return nil
 		}
 		n, still := negative{header: *h, colours: colours}, *canvas
 		if !opaque(canvas) { // later frames need the transparency that load removes
-			still.Pix = slices.Clone(canvas.Pix)
+			spare = append(spare[:0], canvas.Pix...)
+			still.Pix = spare
 		}
 		n.load(&still)
 		p, err := n.fit(ctx, l)
@@ -140,7 +148,7 @@ func (h *header) frameViews(ctx context.Context, data []byte, l Limits) (Views, 
 		}
 		return err
 	})
-	if err != nil && (len(v.Pictures) == 0 || ctx.Err() != nil) {
+	if err != nil && (len(v.Pictures) == 0 || ctx.Err() != nil || task.Panicked(err)) {
 		return Views{}, err
 	}
 	// Browsers too show an animation up to the frame that is damaged.

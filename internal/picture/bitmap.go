@@ -6,6 +6,7 @@ import (
 	"errors"
 	"image"
 	"io"
+	"math"
 	"slices"
 
 	"golang.org/x/image/bmp"
@@ -44,20 +45,47 @@ func decodeBMP(data []byte) (image.Image, error) {
 
 func (h *header) readTIFF(s *source) {
 	h.Format, h.stored = TIFF, h.readEXIF(s, span{0, s.size})
-	var order binary.ByteOrder = be
-	if s.has(0, "II") {
-		order = le
-	}
-	directory := int(order.Uint32(s.at(4, 4)))
-	entries := int(order.Uint16(s.at(directory, 2)))
-	h.Paged = s.be32(directory+2+12*entries) != 0
-	for i := range entries {
+	order, entries := tiffDirectory(s)
+	h.Paged = s.be32(entries.end) != 0
+	for off := entries.start; off < entries.end; off += tiffEntry {
 		const profileTag = 34675
-		if entry := s.at(directory+2+12*i, 12); order.Uint16(entry) == profileTag {
+		if entry := s.at(off, tiffEntry); order.Uint16(entry) == profileTag {
 			at := int(order.Uint32(entry[8:]))
 			h.profile = []span{{at, at + int(order.Uint32(entry[4:]))}}
 		}
 	}
+}
+
+// tiffEntry is the size of a tag with its type, count and value.
+const tiffEntry = 12
+
+// tiffDirectory locates the entries of the first page.
+func tiffDirectory(s *source) (order binary.ByteOrder, entries span) {
+	order = be
+	if s.has(0, "II") {
+		order = le
+	}
+	at := int(order.Uint32(s.at(4, 4)))
+	return order, span{at + 2, at + 2 + tiffEntry*int(order.Uint16(s.at(at, 2)))}
+}
+
+// tiffNumbers returns the first page's tags. One that is not a single number
+// has the largest value.
+func tiffNumbers(s *source) map[uint16]int {
+	const short, long = 3, 4
+	tags := map[uint16]int{}
+	order, entries := tiffDirectory(s)
+	for off := entries.start; off < entries.end; off += tiffEntry {
+		entry, value := s.at(off, tiffEntry), math.MaxInt32
+		switch kind, single := order.Uint16(entry[2:]), order.Uint32(entry[4:]) == 1; {
+		case single && kind == short:
+			value = int(order.Uint16(entry[8:]))
+		case single && kind == long:
+			value = int(min(order.Uint32(entry[8:]), math.MaxInt32))
+		}
+		tags[order.Uint16(entry)] = value
+	}
+	return tags
 }
 
 func decodeTIFF(data []byte, size image.Point) (image.Image, error) {

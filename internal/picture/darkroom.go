@@ -7,71 +7,80 @@ import (
 	"io"
 
 	"golang.org/x/sync/semaphore"
+
+	"github.com/lendeye/lendeye/internal/budget"
+	"github.com/lendeye/lendeye/internal/task"
 )
 
-// pixelBudget is how many pixels are decoded at once: some 200 MB of them.
-const pixelBudget = 48e6
-
-// Darkroom does the work that needs a picture's pixels, within a budget.
-// Callers past the budget wait, and a picture larger than it runs alone. A
-// Darkroom is safe for concurrent use, and its results depend on the input
-// alone, byte for byte.
+// Darkroom does the work that needs a picture's pixels, within a budget of bytes.
+// Callers past the budget wait, and work that needs more than all of it runs
+// alone. A Darkroom is safe for concurrent use, and its results depend on the
+// input alone, byte for byte. It returns a panic as a [*task.PanicError].
 type Darkroom struct {
-	pixels *semaphore.Weighted
-	phone  *semaphore.Weighted // the HEIC and AVIF decoders are hungry
+	work  *budget.Budget
+	phone *semaphore.Weighted // the HEIC and AVIF decoders cannot be stopped, so one runs at a time
 }
 
-// NewDarkroom returns a Darkroom with a budget of its own.
-func NewDarkroom() *Darkroom {
-	return &Darkroom{pixels: semaphore.NewWeighted(pixelBudget), phone: semaphore.NewWeighted(1)}
+// NewDarkroom returns a Darkroom that takes its memory from work.
+func NewDarkroom(work *budget.Budget) *Darkroom {
+	return &Darkroom{work: work, phone: semaphore.NewWeighted(1)}
 }
 
 // Verify decodes a picture once, as proof that it is sound.
 func (d *Darkroom) Verify(ctx context.Context, data []byte) error {
-	return d.admit(ctx, data, func(h header) error {
-		_, err := (&negative{header: h}).decode(ctx, data, image.Pt(1, 1))
-		return err
+	return d.run(ctx, data, func(e estimate) job {
+		return job{e.decode, func() error { return e.verify(ctx, data) }}
 	})
 }
 
 // With calls use with the picture, or its first frame, as an upright and
-// opaque *image.RGBA in sRGB. The pixels count against the budget until use
-// returns, so use must neither keep them nor call the Darkroom.
+// opaque *image.RGBA in sRGB. It is scaled down only if it would otherwise pass
+// [MemoryLimit]. The pixels, and room for use to search them, count against the
+// budget until use returns, so use must neither keep them nor call the Darkroom.
 func (d *Darkroom) With(ctx context.Context, data []byte, use func(image.Image) error) error {
-	return d.admit(ctx, data, func(h header) error {
-		n, err := develop(ctx, h, data, h.size())
-		if err != nil {
-			return err
-		}
-		return use(n.rgba(n.size()))
+	return d.run(ctx, data, func(e estimate) job {
+		size := affordable(e.size(), e.with)
+		return job{e.with(size), func() error {
+			n, err := develop(ctx, e.header, data, size)
+			if err != nil {
+				return err
+			}
+			return use(n.rgba(size))
+		}}
 	})
 }
 
 // Fit encodes a picture anew, upright and without metadata, at the largest
-// size that meets l. One that is too small is padded. Screenshots become PNG
-// and photos JPEG; under a byte limit, fidelity gives way before size does.
-func (d *Darkroom) Fit(ctx context.Context, data []byte, l Limits) (p Picture, err error) {
-	err = d.admit(ctx, data, func(h header) error {
-		n, err := develop(ctx, h, data, l.largest(h.size()))
-		if err == nil {
-			p, err = n.fit(ctx, l)
-		}
-		return err
-	})
-	return p, err
+// size that meets l and [MemoryLimit]. One that is too small is padded.
+// Screenshots become PNG and photos JPEG; under a byte limit, fidelity gives way
+// before size does.
+func (d *Darkroom) Fit(ctx context.Context, data []byte, l Limits) (Picture, error) {
+	return d.fit(ctx, data, l, (*negative).fit)
 }
 
 // Prepare makes a picture ready to attach: an upright PNG or JPEG without
 // location data, within 2000 px, 1,568 tokens and 3.75 MB. An opaque one that
 // already fits only loses its metadata, and without any stays byte for byte.
-func (d *Darkroom) Prepare(ctx context.Context, data []byte) (p Picture, err error) {
+func (d *Darkroom) Prepare(ctx context.Context, data []byte) (Picture, error) {
 	l := Limits{Formats: []Format{PNG, JPEG}, StillOnly: true, MaxBytes: 3_750_000, MaxSide: 2000, MaxPatches: 1568}
-	err = d.admit(ctx, data, func(h header) error {
-		n, err := develop(ctx, h, data, l.largest(h.size()))
-		if err == nil {
-			p, err = n.keepOrFit(ctx, l)
+	return d.fit(ctx, data, l, (*negative).keepOrFit)
+}
+
+func (d *Darkroom) fit(ctx context.Context, data []byte, l Limits, write func(*negative, context.Context, Limits) (Picture, error)) (p Picture, err error) {
+	err = d.run(ctx, data, func(e estimate) job {
+		cost := func(size image.Point) int64 { return e.fit(size, l) }
+		largest := l.largest(e.size())
+		size := affordable(largest, cost)
+		if size != largest {
+			l = l.Tighten(Limits{MaxSide: max(size.X, size.Y)})
 		}
-		return err
+		return job{cost(size), func() error {
+			n, err := develop(ctx, e.header, data, size)
+			if err == nil {
+				p, err = write(n, ctx, l)
+			}
+			return err
+		}}
 	})
 	return p, err
 }
@@ -79,49 +88,56 @@ func (d *Darkroom) Prepare(ctx context.Context, data []byte) (p Picture, err err
 // Crop returns a region of the upright picture as a PNG at full resolution.
 // The region is clipped to the picture.
 func (d *Darkroom) Crop(ctx context.Context, data []byte, r image.Rectangle) (p Picture, err error) {
-	err = d.admit(ctx, data, func(h header) error {
-		if !r.Overlaps(image.Rectangle{Max: h.size()}) {
-			return fmt.Errorf("%w: [%d, %d, %d, %d] holds nothing of its %dx%d pixels; give x, y, width and height within them",
-				ErrRegion, r.Min.X, r.Min.Y, r.Dx(), r.Dy(), h.Width, h.Height)
+	err = d.run(ctx, data, func(e estimate) job {
+		inside := r.Intersect(image.Rectangle{Max: e.size()})
+		if inside.Empty() {
+			return job{0, func() error {
+				return fmt.Errorf("%w: [%d, %d, %d, %d] holds nothing of its %dx%d pixels; give x, y, width and height within them",
+					ErrRegion, r.Min.X, r.Min.Y, r.Dx(), r.Dy(), e.Width, e.Height)
+			}}
 		}
-		n, err := develop(ctx, h, data, h.size())
-		if err == nil {
-			p, err = n.part(n.rgba(n.size()), r).fit(ctx, Limits{Formats: []Format{PNG}})
-		}
-		return err
+		return job{e.crop(inside.Size()), func() error {
+			n, err := develop(ctx, e.header, data, e.size())
+			if err == nil {
+				p, err = n.part(n.rgba(n.size()), r).fit(ctx, Limits{Formats: []Format{PNG}})
+			}
+			return err
+		}}
 	})
 	return p, err
 }
 
-// admit judges a picture's header and runs work within the budget.
-func (d *Darkroom) admit(ctx context.Context, data []byte, work func(header) error) error {
-	h, err := readHeader(inMemory(data))
-	if err != nil {
-		return err
-	}
-	if h.fromPhone() {
-		if err := d.phone.Acquire(ctx, 1); err != nil {
-			return err
-		}
-		defer d.phone.Release(1)
-	}
-	// Small pictures still need a decoder's and an encoder's tables.
-	cost := int64(min(max(area(h.stored), 500e3), pixelBudget))
-	if err := d.pixels.Acquire(ctx, cost); err != nil {
-		return err
-	}
-	defer d.pixels.Release(cost)
-	return work(h)
+// A job is work on one picture, and the memory that it needs.
+type job struct {
+	bytes int64
+	do    func() error
 }
 
-// guarded turns a panic in a decoder into an error.
-func guarded[T any](f Format, decode func() (T, error)) (v T, err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			err = corrupt(f, fmt.Errorf("its decoder failed: %v", p))
+// run judges a picture's header, and does the job that plan makes of it within the budget.
+func (d *Darkroom) run(ctx context.Context, data []byte, plan func(estimate) job) error {
+	return task.Guard(func() error {
+		h, err := readHeader(inMemory(data))
+		if err != nil {
+			return err
 		}
-	}()
-	return decode()
+		j := plan(newEstimate(h, data))
+		if j.bytes > MemoryLimit {
+			return fmt.Errorf("%w: this %s of %dx%d would take %d MiB, and the limit is %d MiB; scale it down",
+				ErrMemory, h.Format, h.Width, h.Height, j.bytes>>20, MemoryLimit>>20)
+		}
+		if h.fromPhone() {
+			if err := d.phone.Acquire(ctx, 1); err != nil {
+				return err
+			}
+			defer d.phone.Release(1)
+		}
+		share, err := d.work.Acquire(ctx, j.bytes)
+		if err != nil {
+			return err
+		}
+		defer share.Release()
+		return j.do()
+	})
 }
 
 // interruptible stops a decoder once nobody waits for it.

@@ -15,6 +15,7 @@ import (
 	"testing/synctest"
 
 	"github.com/lendeye/lendeye/internal/picture"
+	"github.com/lendeye/lendeye/internal/task"
 )
 
 func TestEveryOrientationComesOutUpright(t *testing.T) {
@@ -26,7 +27,7 @@ func TestEveryOrientationComesOutUpright(t *testing.T) {
 		t.Run(fmt.Sprint(i+1), func(t *testing.T) {
 			block := exif(byte(i + 1))
 			for _, file := range [][]byte{withSegment(jpg, 0xe1, "Exif\x00\x00"+block), withChunk(png, "eXIf", []byte(block))} {
-				small, err := picture.NewDarkroom().Fit(t.Context(), file, picture.Limits{MaxSide: 67})
+				small, err := newDarkroom().Fit(t.Context(), file, picture.Limits{MaxSide: 67})
 				check(t, err)
 				for _, m := range []image.Image{pixels(t, file), shown(t, small)} {
 					wantQuadrants(t, m, want...)
@@ -45,7 +46,7 @@ func TestTransparentContentStaysVisible(t *testing.T) {
 		m := image.NewNRGBA(image.Rect(0, 0, 80, 80))
 		fill(m, image.Rect(10, 10, 30, 30), c[0])
 		fill(m, image.Rect(50, 10, 70, 30), c[1])
-		p, err := picture.NewDarkroom().Prepare(t.Context(), encode(t, picture.PNG, m))
+		p, err := newDarkroom().Prepare(t.Context(), encode(t, picture.PNG, m))
 		check(t, err)
 		wantQuadrants(t, shown(t, p), c[0], c[1], c[2], c[2])
 	}
@@ -54,7 +55,7 @@ func TestTransparentContentStaysVisible(t *testing.T) {
 func TestSixteenBitsBecomeEight(t *testing.T) {
 	m := image.NewGray16(image.Rect(0, 0, 8, 8))
 	fill(m, m.Rect, color.Gray16{0x80ff})
-	p, err := picture.NewDarkroom().Prepare(t.Context(), encode(t, picture.PNG, m))
+	p, err := newDarkroom().Prepare(t.Context(), encode(t, picture.PNG, m))
 	check(t, err)
 	if got := shown(t, p).At(3, 3); got != (color.RGBA{128, 128, 128, 255}) {
 		t.Errorf("got %#v", got)
@@ -111,7 +112,7 @@ func TestFlawsThatViewersForgiveAreForgiven(t *testing.T) {
 }
 
 func TestDamageIsToldFromWhatWeLack(t *testing.T) {
-	verify := func(file []byte) error { return picture.NewDarkroom().Verify(t.Context(), file) }
+	verify := func(file []byte) error { return newDarkroom().Verify(t.Context(), file) }
 	for _, f := range []picture.Format{picture.PNG, picture.JPEG, picture.GIF, picture.BMP, picture.TIFF} {
 		file := encode(t, f, photo(96, 64))
 		check(t, verify(file))
@@ -130,7 +131,7 @@ func TestDamageIsToldFromWhatWeLack(t *testing.T) {
 		"altered PNG":             {flipped, picture.ErrCorrupt},
 		"WebP larger than stated": {webpFile(riff("VP8X", make([]byte, 10)), losslessChunk(16000, 16000, red)), picture.ErrCorrupt},
 		"arithmetic JPEG":         {bytes.Replace(files[picture.JPEG], []byte("\xff\xc0"), []byte("\xff\xc9"), 1), picture.ErrUnsupported},
-		"HEIC with no decoder":    {files[picture.HEIC], picture.ErrUnsupported},
+		"HEIC with no decoder":    {files[picture.HEIC], picture.ErrNoDecoder},
 		"JPEG of endless scans":   {bytes.Replace(files[picture.JPEG], []byte("\xff\xd9"), bytes.Repeat(scan, 200), 1), picture.ErrTooLarge},
 	} {
 		if err := verify(c.file); !errors.Is(err, c.want) {
@@ -139,12 +140,12 @@ func TestDamageIsToldFromWhatWeLack(t *testing.T) {
 	}
 }
 
-func TestADecoderThatPanicsCostsOneError(t *testing.T) {
+func TestADecoderThatPanicsIsNotBlamedOnTheFile(t *testing.T) {
 	const minorVersion = "oops"
 	image.RegisterFormat("faulty", "????ftypavif"+minorVersion, func(io.Reader) (image.Image, error) { panic("out of range") }, nil)
-	d := picture.NewDarkroom()
+	d := newDarkroom()
 	for range 2 { // the first must give its turn back
-		if err := d.Verify(t.Context(), heifHeader("avif"+minorVersion, 8, 8, 0)); !errors.Is(err, picture.ErrCorrupt) {
+		if err := d.Verify(t.Context(), heifHeader("avif"+minorVersion, 8, 8, 0)); !task.Panicked(err) || errors.Is(err, picture.ErrCorrupt) {
 			t.Errorf("got %v", err)
 		}
 	}
@@ -152,9 +153,9 @@ func TestADecoderThatPanicsCostsOneError(t *testing.T) {
 
 func TestCallersPastTheBudgetWaitAndCanLeave(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		d, small := picture.NewDarkroom(), samples(t)[picture.PNG]
+		d, small, large := newDarkroom(), samples(t)[picture.PNG], encode(t, picture.BMP, plain(1000, 1000, red))
 		release, huge := make(chan struct{}), make(chan error, 1)
-		go func() { _ = d.With(t.Context(), small, func(image.Image) error { <-release; return nil }) }()
+		go func() { _ = d.With(t.Context(), large, func(image.Image) error { <-release; return nil }) }()
 		synctest.Wait()
 		check(t, d.Verify(t.Context(), small))
 

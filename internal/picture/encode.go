@@ -1,6 +1,7 @@
 package picture
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"hash/adler32"
@@ -12,6 +13,8 @@ import (
 
 	"github.com/klauspost/compress/flate"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/lendeye/lendeye/internal/task"
 )
 
 // encoding is one way to write a picture.
@@ -76,11 +79,19 @@ func encodeJPEG(img image.Image, quality int) ([]byte, error) {
 	return slices.Concat(append([][]byte{first[:2], interval, first[2:]}, bands[1:]...)...), nil
 }
 
+// pieces collects what is written without the spare room of a buffer that grows.
+type pieces [][]byte
+
+func (p *pieces) Write(b []byte) (int, error) {
+	*p = append(*p, slices.Clone(b))
+	return len(b), nil
+}
+
 // encodeFilteredPNG is slow, and suits gradients and photos.
 func encodeFilteredPNG(img image.Image) ([]byte, error) {
-	var out bytes.Buffer
+	var out pieces
 	err := png.Encode(&out, img)
-	return out.Bytes(), err
+	return slices.Concat(out...), err
 }
 
 // encodeFlatPNG writes rows unfiltered, which is fast, and for text and flat
@@ -88,23 +99,23 @@ func encodeFilteredPNG(img image.Image) ([]byte, error) {
 func encodeFlatPNG(img image.Image) ([]byte, error) {
 	m := img.(*image.RGBA)
 	lines, stride := scanlines(m), 1+3*m.Rect.Dx()
-	bands, err := inBands(m.Rect, bandHeight(m.Rect.Size()), func(r image.Rectangle) ([]byte, error) {
-		var out bytes.Buffer
-		z, err := flate.NewWriter(&out, flate.BestSpeed)
+	bands, err := inBands(m.Rect, bandHeight(m.Rect.Size()), func(r image.Rectangle) (out pieces, err error) {
+		buffered := bufio.NewWriterSize(&out, 32<<10)
+		z, err := flate.NewWriter(buffered, flate.BestSpeed)
 		if err == nil {
 			_, err = z.Write(lines[r.Min.Y*stride : r.Max.Y*stride])
-			err = errors.Join(err, z.Flush())
+			err = errors.Join(err, z.Flush(), buffered.Flush())
 		}
-		return out.Bytes(), err
+		return out, err
 	})
 	if err != nil {
 		return nil, err
 	}
 	const depth, rgb, zlibHeader, lastBlock = 8, 2, "\x78\x01", "\x03\x00"
-	stream := slices.Concat([]byte(zlibHeader), slices.Concat(bands...), be.AppendUint32([]byte(lastBlock), adler32.Checksum(lines)))
 	head := be.AppendUint32(be.AppendUint32(nil, uint32(m.Rect.Dx())), uint32(m.Rect.Dy()))
-	out := appendPNGChunk([]byte(pngMagic), "IHDR", append(head, depth, rgb, 0, 0, 0))
-	return appendPNGChunk(appendPNGChunk(out, "IDAT", stream), "IEND", nil), nil
+	start := appendPNGChunk([]byte(pngMagic), "IHDR", append(head, depth, rgb, 0, 0, 0))
+	stream := slices.Concat(pieces{[]byte(zlibHeader)}, slices.Concat(bands...), pieces{be.AppendUint32([]byte(lastBlock), adler32.Checksum(lines))})
+	return appendPNGChunk(appendPNGChunk(start, "IDAT", stream...), "IEND"), nil
 }
 
 // scanlines returns each row as RGB, after the zero that means no filter.
@@ -123,14 +134,15 @@ func scanlines(m *image.RGBA) []byte {
 func bandHeight(size image.Point) int { return max(ceilDiv(size.Y, 4), ceilDiv(1<<17, size.X)) }
 
 // inBands encodes a picture's horizontal bands concurrently.
-func inBands(whole image.Rectangle, height int, encode func(image.Rectangle) ([]byte, error)) ([][]byte, error) {
-	bands := make([][]byte, ceilDiv(whole.Dy(), height))
+func inBands[T any](whole image.Rectangle, height int, encode func(image.Rectangle) (T, error)) ([]T, error) {
+	bands := make([]T, ceilDiv(whole.Dy(), height))
 	var g errgroup.Group
 	for i := range bands {
-		g.Go(func() (err error) {
+		band := func() (err error) {
 			bands[i], err = encode(image.Rect(0, i*height, whole.Dx(), min((i+1)*height, whole.Dy())))
 			return err
-		})
+		}
+		g.Go(func() error { return task.Guard(band) })
 	}
 	return bands, g.Wait()
 }

@@ -7,6 +7,8 @@ import (
 	"image/draw"
 	"math"
 	"sort"
+
+	"github.com/lendeye/lendeye/internal/task"
 )
 
 // keepOrFit returns the file less its metadata where that is enough to meet l.
@@ -89,7 +91,9 @@ func (n *negative) encode(ctx context.Context, e encoding, img image.Image, cont
 		return Picture{}, err
 	}
 	data, err := e.encode(img)
-	if err != nil {
+	if task.Panicked(err) {
+		return Picture{}, err
+	} else if err != nil {
 		return Picture{}, unsupported(e.format, err)
 	}
 	return Picture{

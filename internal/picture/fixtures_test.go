@@ -19,6 +19,7 @@ import (
 	"golang.org/x/image/bmp"
 	"golang.org/x/image/tiff"
 
+	"github.com/lendeye/lendeye/internal/budget"
 	"github.com/lendeye/lendeye/internal/picture"
 )
 
@@ -31,6 +32,11 @@ var (
 	black = color.RGBA{0, 0, 0, 255}
 	white = color.RGBA{255, 255, 255, 255}
 )
+
+// workMemory is the budget that the engine has.
+const workMemory = 320 << 20
+
+func newDarkroom() *picture.Darkroom { return picture.NewDarkroom(budget.New(workMemory)) }
 
 func fill(m draw.Image, r image.Rectangle, c color.Color) {
 	draw.Draw(m, r, image.NewUniform(c), image.Point{}, draw.Src)
@@ -187,7 +193,7 @@ func shown(t testing.TB, p picture.Picture) image.Image {
 
 func pixels(t testing.TB, file []byte) (out *image.RGBA) {
 	t.Helper()
-	check(t, picture.NewDarkroom().With(t.Context(), file, func(m image.Image) error {
+	check(t, newDarkroom().With(t.Context(), file, func(m image.Image) error {
 		out = image.NewRGBA(m.Bounds())
 		draw.Draw(out, out.Rect, m, image.Point{}, draw.Src)
 		return nil

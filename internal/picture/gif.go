@@ -9,6 +9,8 @@ import (
 	"slices"
 )
 
+const gifInterlaced = 0x40
+
 // gifBlock locates one frame of a GIF.
 type gifBlock struct {
 	bounds  image.Rectangle
@@ -83,6 +85,10 @@ func gifFrames(data []byte) iter.Seq[frame] {
 		s := inMemory(data)
 		for b := range gifBlocks(s) {
 			f := frame{bounds: b.bounds, blend: true, decode: func() (image.Image, error) { return b.decode(data) }}
+			f.cost = pixels(b.bounds.Size())
+			if b.flags&gifInterlaced != 0 {
+				f.cost *= 2
+			}
 			if b.control.len() > 0 {
 				method := s.u8(b.control.start) >> 2 & 7
 				f.clear, f.restore = method == 2, method == 3
@@ -102,9 +108,8 @@ func (b gifBlock) decode(data []byte) (image.Image, error) {
 	var control [4]byte
 	copy(palette[:], cut(data, b.palette))
 	copy(control[:], cut(data, b.control))
-	const interlaced = 0x40
 	head := slices.Concat([]byte("GIF89a"), size, []byte{0x87, 0, 0}, palette[:],
-		[]byte("!\xf9\x04"), control[:], []byte("\x00,\x00\x00\x00\x00"), size, []byte{byte(b.flags & interlaced)})
+		[]byte("!\xf9\x04"), control[:], []byte("\x00,\x00\x00\x00\x00"), size, []byte{byte(b.flags & gifInterlaced)})
 	img, err := gif.Decode(io.MultiReader(bytes.NewReader(head), bytes.NewReader(cut(data, span{b.pixels, len(data)}))))
 	switch {
 	case err == nil:

@@ -9,6 +9,8 @@ import (
 	"io"
 
 	"github.com/bep/imagemeta"
+
+	"github.com/lendeye/lendeye/internal/task"
 )
 
 const (
@@ -23,22 +25,28 @@ var be, le = binary.BigEndian, binary.LittleEndian
 type header struct {
 	Info
 	stored      image.Point // the size before turning
+	coded       image.Point // of a HEIC or AVIF, the size before cropping too
 	orientation orientation
 	profile     []span // the pieces of an ICC profile
 	coding      coding
 }
 
 // Inspect tells a picture by its content and reads its headers. With
-// [ErrTooLarge] or [ErrUnsupported], the Info still holds what is known.
-func Inspect(data []byte) (Info, error) {
-	h, err := readHeader(inMemory(data))
-	return h.Info, err
-}
+// [ErrTooLarge] or [ErrUnsupported], the Info still holds what is known. It
+// returns a panic as a [*task.PanicError].
+func Inspect(data []byte) (Info, error) { return inspect(inMemory(data)) }
 
 // InspectAt is [Inspect] for a file of the given size. It skips the pixels.
 func InspectAt(r io.ReaderAt, size int64) (Info, error) {
-	s := &source{r: r, size: int(size)}
-	h, err := readHeader(s)
+	return inspect(&source{r: r, size: int(size)})
+}
+
+func inspect(s *source) (Info, error) {
+	var h header
+	err := task.Guard(func() (err error) {
+		h, err = readHeader(s)
+		return err
+	})
 	if s.err != nil {
 		return Info{}, fmt.Errorf("read the picture's header: %w", s.err)
 	}

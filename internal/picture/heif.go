@@ -38,6 +38,13 @@ func heifBox(s *source, in span, want string) span {
 	return span{}
 }
 
+// heifMeta returns the boxes that describe the file's pictures.
+func heifMeta(s *source) span {
+	meta := heifBox(s, span{0, s.size}, "meta")
+	meta.start += 4 // version and flags
+	return meta
+}
+
 // readHEIF reads the primary picture's properties. Video shares the
 // container, and has none of these brands.
 func (h *header) readHEIF(s *source) {
@@ -53,8 +60,7 @@ func (h *header) readHEIF(s *source) {
 		return
 	}
 	h.Animated = s.has(8, "avis") || s.has(8, "msf1") || s.has(8, "hev")
-	meta := heifBox(s, span{0, s.size}, "meta")
-	meta.start += 4 // version and flags
+	meta := heifMeta(s)
 	primary, _ := heifItem(s, heifBox(s, meta, "pitm").start, 4)
 	iprp := heifBox(s, meta, "iprp")
 	var names []string
@@ -102,6 +108,7 @@ func (h *header) readHEIFProperty(s *source, name string, body span) {
 	switch name {
 	case "ispe":
 		h.stored = image.Pt(s.be32(at+4), s.be32(at+8))
+		h.coded = h.stored
 	case "clap": // only the HEIC decoder crops, and it decodes the whole first
 		if h.Format == HEIC && h.setSize(h.stored) == nil {
 			h.stored = h.orientation.size(image.Pt(s.be32(at)/max(1, s.be32(at+4)), s.be32(at+8)/max(1, s.be32(at+12))))
@@ -136,7 +143,7 @@ func (n *negative) decodeHEIF(data []byte) (image.Image, error) {
 	}
 	img, _, err := image.Decode(io.MultiReader(bytes.NewReader(data[:8]), strings.NewReader(brand), bytes.NewReader(data[12:])))
 	if errors.Is(err, image.ErrFormat) {
-		return nil, unsupported(n.Format, errors.New("this program has no decoder for it"))
+		return nil, unsupported(n.Format, ErrNoDecoder)
 	} else if err != nil { // the decoders do not tell damage from a profile that they lack
 		return nil, unsupported(n.Format, err)
 	}

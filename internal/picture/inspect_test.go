@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/lendeye/lendeye/internal/picture"
+	"github.com/lendeye/lendeye/internal/task"
 )
 
 // samples holds a picture of 48 by 32 pixels in each format.
@@ -127,12 +128,15 @@ func FuzzPicture(f *testing.F) {
 	f.Add(withSegment(withSegment(files[picture.JPEG], 0xe1, "Exif\x00\x00"+exif(6)), 0xe2, "ICC_PROFILE\x00\x01\x01"+displayP3()))
 	f.Add(animatedWebP())
 	f.Add(animatedGIF(f))
-	d := picture.NewDarkroom()
+	d := newDarkroom()
 	f.Fuzz(func(t *testing.T, file []byte) {
 		info, err := picture.Inspect(file)
 		at, errAt := picture.InspectAt(bytes.NewReader(file), int64(len(file)))
 		if at != info || (err == nil) != (errAt == nil) {
 			t.Fatalf("Inspect gave %+v, %v; InspectAt %+v, %v", info, err, at, errAt)
+		}
+		if task.Panicked(err) {
+			t.Fatal(err)
 		}
 		if err != nil || info.Width*info.Height > 1<<16 {
 			return
@@ -143,11 +147,14 @@ func FuzzPicture(f *testing.F) {
 			}
 			return nil
 		})
-		known := []error{nil, picture.ErrCorrupt, picture.ErrUnsupported, picture.ErrTooLarge}
+		known := []error{nil, picture.ErrCorrupt, picture.ErrUnsupported, picture.ErrTooLarge, picture.ErrMemory}
 		if !slices.ContainsFunc(known, func(e error) bool { return errors.Is(err, e) }) {
 			t.Errorf("unclassified error: %v", err)
 		}
-		views, _ := d.Views(t.Context(), file, picture.Limits{MaxSide: 100})
+		views, err := d.Views(t.Context(), file, picture.Limits{MaxSide: 100})
+		if task.Panicked(err) {
+			t.Fatal(err)
+		}
 		for _, p := range views.Pictures {
 			if got, err := picture.Inspect(p.Data); got != p.Info || err != nil {
 				t.Errorf("a view claims %+v, and is %+v, %v", p.Info, got, err)

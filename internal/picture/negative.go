@@ -36,31 +36,42 @@ func develop(ctx context.Context, h header, data []byte, size image.Point) (*neg
 	return n, nil
 }
 
+// verify decodes as little as proves a picture sound.
+func (h *header) verify(ctx context.Context, data []byte) error {
+	if !h.framed() {
+		_, err := (&negative{header: *h}).decode(ctx, data, image.Pt(1, 1))
+		return err
+	}
+	frames, _, err := h.frames(data, 1)
+	if err == nil {
+		_, err = frames[0].decode()
+	}
+	return err
+}
+
 // decode returns the stored pixels, or nil if it has set n.planes itself.
-func (n *negative) decode(ctx context.Context, data []byte, want image.Point) (image.Image, error) {
-	img, err := guarded(n.Format, func() (image.Image, error) {
-		switch {
-		case n.framed():
-			return n.firstFrame(ctx, data)
-		case n.fromPhone():
-			n.lossy = true
-			return n.decodeHEIF(data)
-		case n.Format == PNG:
-			n.bare = barePNG(data)
-			return decodePNG(ctx, n.bare)
-		case n.Format == JPEG:
-			return n.decodeJPEG(ctx, data, want)
-		case n.Format == WebP:
-			for name := range riffChunks(inMemory(data), span{12, len(data)}) {
-				n.lossy = n.lossy || name == "VP8 "
-			}
-			return decodeWebP(data, span{12, len(data)}, n.stored)
-		case n.Format == TIFF:
-			return decodeTIFF(data, n.stored)
-		default:
-			return decodeBMP(data)
+func (n *negative) decode(ctx context.Context, data []byte, want image.Point) (img image.Image, err error) {
+	switch {
+	case n.framed():
+		img, err = n.firstFrame(ctx, data)
+	case n.fromPhone():
+		n.lossy = true
+		img, err = n.decodeHEIF(data)
+	case n.Format == PNG:
+		n.bare = barePNG(data)
+		img, err = decodePNG(ctx, n.bare)
+	case n.Format == JPEG:
+		img, err = n.decodeJPEG(ctx, data, want)
+	case n.Format == WebP:
+		for name := range riffChunks(inMemory(data), span{12, len(data)}) {
+			n.lossy = n.lossy || name == "VP8 "
 		}
-	})
+		img, err = decodeWebP(data, span{12, len(data)}, n.stored)
+	case n.Format == TIFF:
+		img, err = decodeTIFF(data, n.stored)
+	default:
+		img, err = decodeBMP(data)
+	}
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
@@ -82,14 +93,37 @@ func (n *negative) load(img image.Image) {
 		rgba = image.NewRGBA(m.Rect)
 		drawFrame(rgba, m.Rect, m, draw.Src)
 	default: // 16 bits and CMYK, which not every reader of files gets right
-		n.bare, rgba = nil, image.NewRGBA(m.Bounds())
-		draw.Draw(rgba, rgba.Rect, m, rgba.Rect.Min, draw.Src)
+		n.bare, rgba = nil, narrow(m)
 	}
 	if !opaque(rgba) {
 		n.bare = nil
 		flatten(rgba)
 	}
 	n.planes = planesOf(rgba)
+}
+
+// narrow converts a picture to RGBA, in its own memory where that is large enough.
+func narrow(img image.Image) *image.RGBA {
+	size := img.Bounds().Size()
+	out := &image.RGBA{Stride: 4 * size.X, Rect: image.Rectangle{Max: size}}
+	switch m := img.(type) {
+	case *image.RGBA64:
+		out.Pix = m.Pix
+	case *image.NRGBA64:
+		out.Pix = m.Pix
+	case *image.CMYK:
+		out.Pix = m.Pix
+	default:
+		out.Pix = make([]byte, 4*area(size))
+	}
+	out.Pix = out.Pix[:4*area(size)]
+	// A row is written no further on than where it was read.
+	row := image.NewRGBA(image.Rect(0, 0, size.X, 1))
+	for y := range size.Y {
+		draw.Draw(row, row.Rect, img, image.Pt(0, y), draw.Src)
+		copy(out.Pix[y*out.Stride:], row.Pix)
+	}
+	return out
 }
 
 // part returns a region of the upright pixels that n.rgba gave.

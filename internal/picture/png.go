@@ -11,13 +11,19 @@ import (
 	"io"
 	"iter"
 	"math"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/klauspost/compress/flate"
+
+	"github.com/lendeye/lendeye/internal/task"
 )
 
 const pngMagic = "\x89PNG\r\n\x1a\n"
+
+// pngFrame is the size of a chunk's length, name and checksum.
+const pngFrame = 12
 
 // pngChunks yields each chunk's name and body, up to the closing chunk.
 func pngChunks(s *source) iter.Seq2[string, span] {
@@ -59,7 +65,7 @@ func (h *header) readPNG(s *source) {
 // That sheds its metadata, and the flaws that browsers forgive.
 func barePNG(data []byte) []byte {
 	s := inMemory(data)
-	out := append(make([]byte, 0, len(data)), pngMagic...)
+	out := append(make([]byte, 0, len(data)+2*pngFrame), pngMagic...)
 	hasAlpha := s.u8(25)&4 != 0
 	for name, body := range pngChunks(s) {
 		chunk := cut(data, span{body.start - 8, body.end + 4})
@@ -75,13 +81,21 @@ func barePNG(data []byte) []byte {
 			}
 		}
 	}
-	return appendPNGChunk(out, "IEND", nil)
+	return appendPNGChunk(out, "IEND")
 }
 
-func appendPNGChunk(out []byte, name string, body []byte) []byte {
-	out = be.AppendUint32(out, uint32(len(body)))
+// appendPNGChunk adds a chunk whose body is the parts, and leaves room to close the file.
+func appendPNGChunk(out []byte, name string, parts ...[]byte) []byte {
+	size := 0
+	for _, part := range parts {
+		size += len(part)
+	}
+	out = be.AppendUint32(slices.Grow(out, size+2*pngFrame), uint32(size))
 	start := len(out)
-	out = append(append(out, name...), body...)
+	out = append(out, name...)
+	for _, part := range parts {
+		out = append(out, part...)
+	}
 	return be.AppendUint32(out, crc32.ChecksumIEEE(out[start:]))
 }
 
@@ -90,13 +104,13 @@ func appendPNGChunk(out []byte, name string, body []byte) []byte {
 func decodePNG(ctx context.Context, bare []byte) (image.Image, error) {
 	r, w := io.Pipe()
 	var wg sync.WaitGroup
-	wg.Go(func() { w.CloseWithError(inflatePNG(ctx, w, bare)) })
+	wg.Go(func() { w.CloseWithError(task.Guard(func() error { return inflatePNG(ctx, w, bare) })) })
 	defer wg.Wait()
 	defer r.CloseWithError(nil)
 
 	img, err := png.Decode(bufio.NewReaderSize(r, 2*storedBlock))
-	if err == nil {
-		return img, nil
+	if err == nil || task.Panicked(err) {
+		return img, err
 	}
 	// Other decoders overlook spare pixel data and an odd transparency chunk.
 	if flaw, ok := errors.AsType[png.FormatError](err); ok &&
@@ -137,7 +151,7 @@ func inflatePNG(ctx context.Context, w io.Writer, bare []byte) error {
 			block.Bytes()[0] = 1
 		}
 		if out = appendPNGChunk(out, "IDAT", block.Bytes()); last {
-			out = appendPNGChunk(appendPNGChunk(out, "IDAT", stream.Next(4)), "IEND", nil)
+			out = appendPNGChunk(appendPNGChunk(out, "IDAT", stream.Next(4)), "IEND")
 		}
 		if _, err := w.Write(out); err != nil {
 			return err

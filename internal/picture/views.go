@@ -26,6 +26,7 @@ type Views struct {
 }
 
 const (
+	viewPixels = 4 << 20
 	maxTiles   = 16
 	tileHeight = 1500 // most models scale a longer side down
 )
@@ -33,20 +34,29 @@ const (
 // Views returns a picture for the eyes, as upright PNG or JPEG files without
 // metadata, each within l, at least 64 px a side and at most 4 megapixels. A
 // tall picture is cut into at most 16 tiles, and an animated GIF or WebP
-// becomes at most 4 frames.
+// becomes at most 4 frames, or its first if playing it would pass [MemoryLimit].
 func (d *Darkroom) Views(ctx context.Context, data []byte, l Limits) (v Views, err error) {
-	l = l.Tighten(Limits{Formats: []Format{PNG, JPEG}, MinSide: lower(64, l.MaxSide), MaxPixels: 4 << 20})
-	err = d.admit(ctx, data, func(h header) error {
-		v, err = h.views(ctx, data, l)
-		return err
+	l = l.Tighten(Limits{Formats: []Format{PNG, JPEG}, MinSide: lower(64, l.MaxSide), MaxPixels: viewPixels})
+	err = d.run(ctx, data, func(e estimate) job {
+		views, cost := e.stillViews, e.fit(l.largest(e.size()), l)
+		if e.tall(l) {
+			cost = e.tiles(l)
+		}
+		if e.Animated && e.framed() {
+			if playing := e.animation(data, l); playing <= MemoryLimit {
+				views, cost = e.frameViews, playing
+			}
+		}
+		return job{cost, func() (err error) {
+			v, err = views(ctx, data, l)
+			return err
+		}}
 	})
 	return v, err
 }
 
-func (h *header) views(ctx context.Context, data []byte, l Limits) (Views, error) {
-	if h.Animated && h.framed() {
-		return h.frameViews(ctx, data, l)
-	}
+// stillViews shows a picture's first frame or page.
+func (h *header) stillViews(ctx context.Context, data []byte, l Limits) (Views, error) {
 	size := l.largest(h.size())
 	if h.tall(l) {
 		size = h.size()

@@ -57,10 +57,11 @@ func webpFrames(data []byte) iter.Seq[frame] {
 			}
 			at := image.Pt(s.le24(body.start), s.le24(body.start+3)).Mul(2)
 			size := image.Pt(s.le24(body.start+6)+1, s.le24(body.start+9)+1)
-			flags := s.u8(body.start + 15)
+			flags, still := s.u8(body.start+15), span{body.start + 16, body.end}
 			if !yield(frame{
 				bounds: image.Rectangle{at, at.Add(size)}, blend: flags&2 == 0, clear: flags&1 != 0,
-				decode: func() (image.Image, error) { return decodeWebP(data, span{body.start + 16, body.end}, size) },
+				decode: func() (image.Image, error) { return decodeWebP(data, still, size) },
+				cost:   webpCost(s, still, size),
 			}) {
 				return
 			}

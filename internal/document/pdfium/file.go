@@ -30,7 +30,7 @@ func load(s *sandbox, data []byte) (*File, error) {
 		if code := s.call("FPDF_GetLastError"); code == needsPassword || code == unknownEncryption {
 			return nil, ErrPassword
 		}
-		return nil, cmp.Or(s.err, errors.New("it is cut short or is not a PDF"))
+		return nil, cmp.Or(s.err, ErrFormat)
 	}
 	if s.call("FPDF_GetFormType", f.document) != 0 {
 		callbacks := [256]byte{0: 1} // version 1, and none set

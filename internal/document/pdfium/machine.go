@@ -3,7 +3,6 @@ package pdfium
 import (
 	"context"
 	"runtime"
-	"runtime/debug"
 	_ "unsafe" // for go:linkname
 
 	_ "github.com/klippa-app/go-pdfium/webassembly" // links in the module below
@@ -32,7 +31,6 @@ func newMachine(cacheDir string) (*machine, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer debug.FreeOSMemory() // compiling leaves some hundreds of megabytes behind
 	if cacheDir != "" {
 		if cache, err := wazero.NewCompilationCacheWithDir(cacheDir); err == nil {
 			if m, err := compile(metered, cache); err == nil {
@@ -43,23 +41,26 @@ func newMachine(cacheDir string) (*machine, error) {
 	return compile(metered, wazero.NewCompilationCache()) // a broken cache only costs time
 }
 
-func compile(wasm []byte, cache wazero.CompilationCache) (_ *machine, err error) {
+func compile(wasm []byte, cache wazero.CompilationCache) (*machine, error) {
 	const pageSize = 64 << 10
 	ctx := experimental.WithCompilationWorkers(context.Background(), min(runtime.GOMAXPROCS(0), 4))
 	m := &machine{cache: cache, runtime: wazero.NewRuntimeWithConfig(ctx, wazero.NewRuntimeConfig().
 		WithCoreFeatures(api.CoreFeaturesV2|experimental.CoreFeaturesExceptionHandling).
 		WithMemoryLimitPages(MemoryLimit/pageSize).
 		WithCompilationCache(cache))}
-	defer func() {
-		if err != nil {
-			m.close()
-		}
-	}()
-	if m.code, err = m.runtime.CompileModule(ctx, wasm); err != nil {
+	if err := m.load(ctx, wasm); err != nil {
+		m.close()
 		return nil, err
 	}
+	return m, nil
+}
+
+func (m *machine) load(ctx context.Context, wasm []byte) (err error) {
+	if m.code, err = m.runtime.CompileModule(ctx, wasm); err != nil {
+		return err
+	}
 	if _, err = wasi_snapshot_preview1.Instantiate(ctx, m.runtime); err != nil {
-		return nil, err
+		return err
 	}
 	// We hand PDFium no callbacks, so the host's only task is to notice the deadline.
 	host := m.runtime.NewHostModuleBuilder("env")
@@ -69,7 +70,7 @@ func compile(wasm []byte, cache wazero.CompilationCache) (_ *machine, err error)
 		}
 	}
 	_, err = host.Instantiate(ctx)
-	return m, err
+	return err
 }
 
 // stopIfDone ends the call in progress: wazero turns the panic into its error.
@@ -82,26 +83,10 @@ func stopIfDone(ctx context.Context, results []uint64) {
 
 // instantiate starts a PDFium of its own. wazero's defaults give it no files, no
 // output, a fixed clock and the same random numbers every time.
-func (m *machine) instantiate(ctx context.Context) (api.Module, error) {
-	ctx = experimental.WithMemoryAllocator(ctx, experimental.MemoryAllocatorFunc(func(_, _ uint64) experimental.LinearMemory { return &heap{} }))
+func (m *machine) instantiate(ctx context.Context, memory *heap) (api.Module, error) {
+	ctx = experimental.WithMemoryAllocator(ctx, experimental.MemoryAllocatorFunc(func(_, _ uint64) experimental.LinearMemory { return memory }))
 	return m.runtime.InstantiateModule(ctx, m.code, wazero.NewModuleConfig().WithName("").WithStartFunctions("_initialize", "FPDF_InitLibrary"))
 }
-
-// A heap is a sandbox's memory. It grows in a few large steps, whose untouched
-// pages cost nothing; small ones would leave several times its size as garbage.
-type heap []byte
-
-func (h *heap) Reallocate(size uint64) []byte {
-	for _, step := range []uint64{MemoryLimit / 8, MemoryLimit / 4, MemoryLimit} {
-		if uint64(cap(*h)) < size && size <= step {
-			*h = append(make([]byte, 0, step), *h...)
-		}
-	}
-	*h = (*h)[:size]
-	return *h
-}
-
-func (h *heap) Free() { *h = nil }
 
 func (m *machine) close() {
 	// Neither holds anything but memory, so neither can fail.

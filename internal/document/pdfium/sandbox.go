@@ -43,7 +43,7 @@ func (s *sandbox) call(name string, args ...uint64) uint64 {
 	}
 	copy(s.stack[:], args)
 	if err := fn.CallWithStack(s.ctx, s.stack[:]); err != nil {
-		s.err = fmt.Errorf("the PDF engine stopped in %s", name)
+		s.err = fmt.Errorf("%w in %s", ErrEngine, name)
 		// PDFium aborts when it cannot double a buffer.
 		if s.memory.Size() > MemoryLimit/3 {
 			s.err = ErrMemory

@@ -9,6 +9,7 @@ import (
 	"os"
 	"testing"
 
+	"github.com/lendeye/lendeye/internal/budget"
 	"github.com/lendeye/lendeye/internal/picture"
 	_ "github.com/lendeye/lendeye/internal/picture/phone"
 )
@@ -24,7 +25,7 @@ func TestPhonePhotosComeOutUpright(t *testing.T) {
 		if info, err := picture.Inspect(file); err != nil || info.Width != 160 || info.Height != 128 {
 			t.Errorf("%s: got %+v, %v", name, info, err)
 		}
-		err = picture.NewDarkroom().With(t.Context(), file, func(m image.Image) error {
+		err = picture.NewDarkroom(budget.New(picture.MemoryLimit)).With(t.Context(), file, func(m image.Image) error {
 			for i, want := range []color.RGBA{{255, 0, 0, 255}, {0, 255, 0, 255}, {0, 0, 255, 255}, {255, 255, 255, 255}} {
 				got := m.(*image.RGBA).RGBAAt(i%2*159, i/2*127)
 				if got.R^want.R > 15 || got.G^want.G > 15 || got.B^want.B > 15 {

@@ -4,10 +4,14 @@
 package resample
 
 import (
+	"errors"
 	"image"
 	"math"
 	"runtime"
-	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/lendeye/lendeye/internal/task"
 )
 
 // Plane is a grid of pixels.
@@ -68,25 +72,33 @@ func resize(src Plane, width, height int, k kernels) Plane {
 	columns := newFilter(src.Width, src.spareX, width, group)
 	rows := newFilter(src.Height, src.spareY, height, 2)
 
-	var wg sync.WaitGroup
 	bands := min(runtime.GOMAXPROCS(0), 1+height/256)
-	for band := range bands {
-		wg.Go(func() {
-			// Taps that run off the source have no weight. They read this
-			// row's slack, or the last row again.
-			line := make([]byte, (src.Width+columns.taps)*src.Channels)
-			offsets := make([]int, rows.taps)
-			for y := band * height / bands; y < (band+1)*height/bands; y++ {
-				for i := range offsets {
-					offsets[i] = min(int(rows.starts[y])+i, src.Height-1) * src.Stride
-				}
-				k.down(line[:src.Width*src.Channels], src.Pix, offsets, rows.weights[y*rows.taps:][:rows.taps])
-				across(dst.Row(y), line, columns.starts, columns.weights, columns.taps)
+	concurrently(bands, func(band int) {
+		// Taps that run off the source have no weight. They read this
+		// row's slack, or the last row again.
+		line := make([]byte, (src.Width+columns.taps)*src.Channels)
+		offsets := make([]int, rows.taps)
+		for y := band * height / bands; y < (band+1)*height/bands; y++ {
+			for i := range offsets {
+				offsets[i] = min(int(rows.starts[y])+i, src.Height-1) * src.Stride
 			}
-		})
-	}
-	wg.Wait()
+			k.down(line[:src.Width*src.Channels], src.Pix, offsets, rows.weights[y*rows.taps:][:rows.taps])
+			across(dst.Row(y), line, columns.starts, columns.weights, columns.taps)
+		}
+	})
 	return dst
+}
+
+// concurrently calls f with each number below n. A panic in any call is raised
+// again in the caller's goroutine, where it can be recovered.
+func concurrently(n int, f func(int)) {
+	var calls errgroup.Group
+	for i := range n {
+		calls.Go(func() error { return task.Guard(func() error { f(i); return nil }) })
+	}
+	if p, ok := errors.AsType[*task.PanicError](calls.Wait()); ok {
+		panic(p.Value)
+	}
 }
 
 // precision is the number of fractional bits in a weight.

@@ -89,3 +89,14 @@ func BenchmarkResize(b *testing.B) {
 		}
 	}
 }
+
+func TestAPanicInABandReachesTheCaller(t *testing.T) {
+	defer func() {
+		if got := recover(); got != "in a kernel" {
+			t.Errorf("got %v", got)
+		}
+	}()
+	k := fastest()
+	k.down = func(_, _ []byte, _ []int, _ []int16) { panic("in a kernel") }
+	resize(NewPlane(8, 8, 1), 4, 4, k)
+}
