@@ -100,7 +100,7 @@ func TestInputPastALimitIsRefusedQuicklyUnderAMemoryCap(t *testing.T) {
 func TestInputAtALimitWorks(t *testing.T) {
 	for _, l := range limits() {
 		t.Run(l.name, func(t *testing.T) {
-			a, _ := try(t, l, l.under, 2000*rig.MB)
+			a, _ := try(t, l, l.under, gib)
 			if a.status != http.StatusOK || l.status == http.StatusOK && a.fates != described {
 				t.Error(a)
 			}
