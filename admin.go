@@ -132,7 +132,7 @@ func (a Admin) Audition(ctx context.Context, eye Ref, picture []byte) (Outcome, 
 			return Outcome{}, err
 		}
 	}
-	file := deliver.NewFile("", picture)
+	file := a.e.courier.NewFile("", picture)
 	reading, err := a.e.reader.Audition(ctx, a.e.current.Load().fleet, hop, file.Item)
 	if err != nil {
 		return Outcome{}, err

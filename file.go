@@ -56,7 +56,7 @@ func (e *Engine) open(ctx context.Context, job eyes.Job, hopeless func(document.
 		}
 		switch o := &opened[i]; {
 		case f.Data != nil:
-			*o = deliver.NewFile(cmp.Or(f.Name, f.Path), f.Data)
+			*o = e.courier.NewFile(cmp.Or(f.Name, f.Path), f.Data)
 			if f.Path != "" {
 				o.Path = workspace.Display(f.Path)
 			}

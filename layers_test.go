@@ -29,7 +29,7 @@ func TestAPackageImportsOnlyFromRowsBelowIt(t *testing.T) {
 		"store config workspace payload fetch jsonspan clipboard rest fake",
 		"budget cache task",
 	}
-	forcesCollection := regexp.MustCompile(`runtime\.GC\(|debug\.(FreeOSMemory|SetGCPercent|SetMemoryLimit)`)
+	forcesCollection := regexp.MustCompile(`runtime\.GC\(|debug\.(FreeOSMemory|SetGCPercent|SetMemoryLimit)\(`)
 	place := func(dir string) (name string, row int) {
 		name, _, _ = strings.Cut(strings.TrimPrefix(dir, "internal/"), "/")
 		if name == "." || name == "" {
@@ -51,7 +51,7 @@ func TestAPackageImportsOnlyFromRowsBelowIt(t *testing.T) {
 		if row < 0 {
 			t.Errorf("%s is in no row", path)
 		}
-		if source, _ := os.ReadFile(path); from != "proxy" && forcesCollection.Match(source) {
+		if source, _ := os.ReadFile(path); from != "proxy" && from != "cli" && forcesCollection.Match(source) {
 			t.Errorf("%s forces a collection on the library's host", path)
 		}
 		for _, spec := range file.Imports {

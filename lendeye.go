@@ -72,6 +72,10 @@ type Options struct {
 	// call. They run on many goroutines and must not block.
 	OnReport   func(Report)
 	OnSideCall func(SideCall)
+	// Collect, if set, is called before a large picture or document is read while
+	// earlier ones may still lie in memory. A program under a memory cap passes
+	// [runtime/debug.FreeOSMemory].
+	Collect func()
 
 	now func() time.Time
 	// own is Transport if the engine made it.
@@ -138,7 +142,7 @@ func New(o Options) (*Engine, error) {
 	}
 	e.retain()
 	tesseract, _ := ocr.Find() // without it, notes say how to get it
-	work := budget.New(workMemory)
+	work := budget.NewCollecting(workMemory, o.Collect)
 	darkroom := picture.NewDarkroom(work)
 	e.catalog = catalog.Open(catalog.Options{Dir: dirs.Cache, Offline: o.Offline, Transport: o.Transport, Logger: o.Logger, Now: o.now})
 	e.converter = document.NewConverter(dirs.Cache, work)

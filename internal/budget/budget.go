@@ -39,9 +39,11 @@ const smallShare, smallReserve = 64, 8
 type Budget struct {
 	size      int64
 	reserving bool
+	collect   func()
 
 	mu           sync.Mutex
 	large, small int64 // what is held
+	garbage      int64 // what was released since the last collection
 	queues       map[queueKey]*queue
 	clock        uint64
 }
@@ -73,6 +75,27 @@ func NewReserving(size int64) *Budget {
 	b := New(size)
 	b.reserving = true
 	return b
+}
+
+// NewCollecting is like [New], for memory that stays in use until it is collected.
+// It calls collect, unless that is nil, before a large share that would not fit
+// beside those held and those released since the last call.
+func NewCollecting(size int64, collect func()) *Budget {
+	b := New(size)
+	b.collect = collect
+	return b
+}
+
+func (b *Budget) collectFor(n int64) {
+	b.mu.Lock()
+	due := b.collect != nil && n > b.size/smallShare && b.garbage > b.size/smallReserve && b.large+b.garbage > b.size
+	if due {
+		b.garbage = 0
+	}
+	b.mu.Unlock()
+	if due {
+		b.collect()
+	}
 }
 
 // Waiting reports whether anyone waits for a share.
@@ -119,6 +142,7 @@ func (s *Share) Set(n int64) {
 	defer b.mu.Unlock()
 	b.add(b.queue(s.caller, s.n), -s.n)
 	b.add(b.queue(s.caller, n), n)
+	b.garbage += max(0, s.n-n)
 	s.n = n
 	b.dispatch()
 }
@@ -162,6 +186,7 @@ func (s *Share) Wait(ctx context.Context, n int64) error {
 	select {
 	case <-w.granted:
 		s.n = n
+		b.collectFor(n)
 		return nil
 	case <-ctx.Done():
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"net/http"
+	"runtime/debug"
 	"sync"
 
 	"github.com/lendeye/lendeye"
@@ -22,6 +23,7 @@ func servedEngine(o lendeye.Options) (*lendeye.Engine, ownPaths, error) {
 	journal, counts := new(dashboard.Journal), metrics.New()
 	o.OnReport = allHooks(journal.Record, counts.Report, o.OnReport)
 	o.OnSideCall = allHooks(counts.SideCall, o.OnSideCall)
+	o.Collect = debug.FreeOSMemory
 	engine, err := lendeye.New(o)
 	if err != nil {
 		return nil, ownPaths{}, err

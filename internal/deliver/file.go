@@ -9,6 +9,7 @@ import (
 	"github.com/lendeye/lendeye/internal/document"
 	"github.com/lendeye/lendeye/internal/eyes"
 	"github.com/lendeye/lendeye/internal/picture"
+	"github.com/lendeye/lendeye/internal/task"
 	"github.com/lendeye/lendeye/internal/wire"
 	"github.com/lendeye/lendeye/internal/workspace"
 )
@@ -38,7 +39,9 @@ type Extent struct {
 }
 
 // NewFile returns a file of the given bytes.
-func NewFile(name string, data []byte) File { return File{Item: eyes.NewItem(data, name), Name: name} }
+func (c *Courier) NewFile(name string, data []byte) File {
+	return File{Item: c.Reader.Identify(data, name), Name: name}
+}
 
 // OpenFile reads the file at a pasted path and stores it. A large one is not held in
 // memory if the store has it. Hopeless, if not nil, names the
@@ -54,7 +57,10 @@ func (c *Courier) OpenFile(ctx context.Context, job eyes.Job, policy *workspace.
 	unreadable := eyes.Reason(workspace.Reason(workspace.ErrUnreadable))
 
 	head, err := io.ReadAll(io.NewSectionReader(f, 0, headBytes))
-	file.Identity = eyes.Identity{Type: document.Identify(head, file.Name), Size: int(f.Size)}.WithPicture(picture.InspectAt(f, f.Size))
+	file.Trouble = eyes.Failed
+	task.Run(c.Logger, func() {
+		file.Identity = eyes.Identity{Type: document.Identify(head, file.Name), Size: int(f.Size)}.WithPicture(picture.InspectAt(f, f.Size))
+	})
 	switch kind := file.Type.Kind; {
 	case err != nil:
 		file.Trouble = unreadable
@@ -78,7 +84,7 @@ func (c *Courier) OpenFile(ctx context.Context, job eyes.Job, policy *workspace.
 		file.Trouble = unreadable
 		return file
 	}
-	file.Item = eyes.NewItem(data, file.Name)
+	file.Item = c.Reader.Identify(data, file.Name)
 	if c.Reader.KeepOriginal(ctx, job, file.Identity, data) && file.Size > heldBytes {
 		file.Item = c.Reader.Unload(job.Owner, file.Identity, func(context.Context) ([]byte, error) {
 			f, err := policy.Open(pasted)

@@ -81,7 +81,7 @@ func (c *Courier) prove(ctx context.Context, item eyes.Item) eyes.Reason {
 	// This shares the work with other requests, and decodes outlasts its entry.
 	why := c.develop(ctx, item, "proof", func(ctx context.Context, data []byte) (picture.Picture, error) {
 		err := c.Darkroom.Verify(ctx, data)
-		if task.LogPanic(c.Logger, err) || errors.Is(err, picture.ErrUnsupported) { // the provider may still decode it
+		if task.LogPanic(c.Logger, err) || errors.Is(err, picture.ErrUnsupported) || errors.Is(err, picture.ErrMemory) { // the provider may still decode it
 			err = nil
 		}
 		return picture.Picture{}, err

@@ -110,7 +110,7 @@ func (c *Courier) identify(ctx context.Context, job eyes.Job, a wire.Attachment,
 	}
 	id.Trouble = eyes.BadBase64
 	if data, err := a.Bytes(); err == nil {
-		id = eyes.NewItem(data, a.Filename).Identity
+		id = c.Reader.Identify(data, a.Filename).Identity
 		c.Reader.MarkLocal(ctx, job, id)
 		c.Reader.KeepOriginal(ctx, job, id, data)
 	}

@@ -112,16 +112,8 @@ const headSize = 8 << 10
 
 // Identify tells a file's type from its content, of which the first 8 KB are
 // usually enough. The name, which may be empty, settles only what the content
-// cannot. If telling fails, the file is of the kind Other, and its type says so.
+// cannot.
 func Identify(data []byte, filename string) Type {
-	t, err := guarded(func() (Type, error) { return identify(data, filename), nil })
-	if err != nil {
-		return Type{Other, "application/octet-stream", "file that lendeye failed to identify", "that is a bug in lendeye, so please report it"}
-	}
-	return t
-}
-
-func identify(data []byte, filename string) Type {
 	extension := strings.ToLower(path.Ext(filename))
 	found := mimetype.Detect(data)
 	mediaType := bareType(found)

@@ -48,7 +48,7 @@ func (r *Reader) failure(owner, name string) Reason {
 // aboutFile reports whether an error comes from decoding or converting, and would come again.
 func aboutFile(err error) bool {
 	for _, known := range []error{
-		picture.ErrCorrupt, picture.ErrTooLarge, picture.ErrUnsupported, picture.ErrNotPicture,
+		picture.ErrCorrupt, picture.ErrTooLarge, picture.ErrMemory, picture.ErrUnsupported, picture.ErrNotPicture,
 		document.ErrEncrypted, document.ErrDamaged, document.ErrTooLarge,
 	} {
 		if errors.Is(err, known) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lendeye/lendeye/internal/document"
 	"github.com/lendeye/lendeye/internal/picture"
+	"github.com/lendeye/lendeye/internal/task"
 )
 
 // MaxBytes is the size of the largest attachment that is read.
@@ -64,6 +65,14 @@ func NewItem(data []byte, filename string) Item {
 	id := Identity{Digest: digest(data), Type: document.Identify(data, filename), Size: len(data)}
 	info, err := picture.Inspect(data)
 	return Item{Identity: id.WithPicture(info, err), Load: func(context.Context) ([]byte, error) { return data, nil }}
+}
+
+// Identify is NewItem for a file from outside. If that panics, the panic is logged and the
+// item has its Trouble set.
+func (r *Reader) Identify(data []byte, filename string) Item {
+	item := Item{Identity: Identity{Size: len(data), Trouble: Failed}}
+	task.Run(r.Logger, func() { item = NewItem(data, filename) })
+	return item
 }
 
 // WithPicture completes an identity with the result of inspecting its header.

@@ -28,7 +28,8 @@ const (
 	Unfit         Reason = "it cannot be made to fit this provider's limits"
 	TooManyBytes  Reason = "it is over the limit of 64 MiB for one attachment"
 	TooManyPixels Reason = "it is over the limit of 128 megapixels (25 for HEIC and AVIF)"
-	TooLong       Reason = "it is over the limits for a document (2,000 pages, 256 MiB unpacked)"
+	TooMuchMemory Reason = "decoding it would pass the limit of 560 MiB of memory; scaled down, or as a plain JPEG, it would work"
+	TooLong       Reason = "it is over the limits for a document (2,000 pages, 256 MiB unpacked, 64 MiB of text, 560 MiB of memory)"
 	Encrypted     Reason = "it is encrypted; a copy saved without the password would work"
 	Damaged       Reason = "the file is damaged"
 	UnknownID     Reason = "no stored attachment has this id"
@@ -43,7 +44,7 @@ func ReasonFor(err error) Reason {
 		reason Reason
 	}{
 		{picture.ErrTooLarge, TooManyPixels},
-		{picture.ErrMemory, TooManyPixels},
+		{picture.ErrMemory, TooMuchMemory},
 		{picture.ErrUnsupported, Undecodable},
 		{picture.ErrCorrupt, Corrupt},
 		{picture.ErrNotPicture, Corrupt},

@@ -74,7 +74,7 @@ func (r *Reader) Find(ctx context.Context, owner, id string) (Item, error) {
 		return item, nil
 	}
 	err = r.WithFile(ctx, item, func(data []byte) error { // no record says yet what it is
-		item.Identity = NewItem(data, "").Identity
+		item.Identity = r.Identify(data, "").Identity
 		return nil
 	})
 	return item, err

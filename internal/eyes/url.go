@@ -91,7 +91,7 @@ func (r *Reader) download(ctx context.Context, job Job, url string) (Item, error
 		r.Logger.Warn("an attachment could not be fetched", "why", fetch.Reason(err))
 		return r.pointee(job, url, pointer{Missing: Reason(fetch.Reason(err))}, nil), err
 	}
-	p, atHand := pointer{Of: NewItem(data, "").Identity}, &data
+	p, atHand := pointer{Of: r.Identify(data, "").Identity}, &data
 	if r.KeepOriginal(ctx, job, p.Of, data) {
 		atHand = nil
 	}

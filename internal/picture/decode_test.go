@@ -131,7 +131,7 @@ func TestDamageIsToldFromWhatWeLack(t *testing.T) {
 		"altered PNG":             {flipped, picture.ErrCorrupt},
 		"WebP larger than stated": {webpFile(riff("VP8X", make([]byte, 10)), losslessChunk(16000, 16000, red)), picture.ErrCorrupt},
 		"arithmetic JPEG":         {bytes.Replace(files[picture.JPEG], []byte("\xff\xc0"), []byte("\xff\xc9"), 1), picture.ErrUnsupported},
-		"HEIC with no decoder":    {files[picture.HEIC], picture.ErrNoDecoder},
+		"HEIC with no decoder":    {files[picture.HEIC], picture.ErrUnsupported},
 		"JPEG of endless scans":   {bytes.Replace(files[picture.JPEG], []byte("\xff\xd9"), bytes.Repeat(scan, 200), 1), picture.ErrTooLarge},
 	} {
 		if err := verify(c.file); !errors.Is(err, c.want) {

@@ -9,8 +9,6 @@ import (
 	"io"
 
 	"github.com/bep/imagemeta"
-
-	"github.com/lendeye/lendeye/internal/task"
 )
 
 const (
@@ -42,11 +40,7 @@ func InspectAt(r io.ReaderAt, size int64) (Info, error) {
 }
 
 func inspect(s *source) (Info, error) {
-	var h header
-	err := task.Guard(func() (err error) {
-		h, err = readHeader(s)
-		return err
-	})
+	h, err := readHeader(s)
 	if s.err != nil {
 		return Info{}, fmt.Errorf("read the picture's header: %w", s.err)
 	}

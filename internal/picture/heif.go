@@ -143,7 +143,7 @@ func (n *negative) decodeHEIF(data []byte) (image.Image, error) {
 	}
 	img, _, err := image.Decode(io.MultiReader(bytes.NewReader(data[:8]), strings.NewReader(brand), bytes.NewReader(data[12:])))
 	if errors.Is(err, image.ErrFormat) {
-		return nil, unsupported(n.Format, ErrNoDecoder)
+		return nil, unsupported(n.Format, errors.New("this program has no decoder for it"))
 	} else if err != nil { // the decoders do not tell damage from a profile that they lack
 		return nil, unsupported(n.Format, err)
 	}

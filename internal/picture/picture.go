@@ -24,9 +24,6 @@ var (
 	// ErrUnsupported means that other programs may well show the picture,
 	// but this one cannot decode it, or cannot encode it as asked.
 	ErrUnsupported = errors.New("unsupported picture")
-	// ErrNoDecoder comes with ErrUnsupported when this program was built without
-	// the format's decoder, which says nothing about the file.
-	ErrNoDecoder = errors.New("this program has no decoder for it")
 	// ErrRegion means that a region holds none of the picture.
 	ErrRegion = errors.New("region outside the picture")
 )

@@ -54,3 +54,16 @@ func tendMemory(ctx context.Context, requests *atomic.Int64, trim func()) {
 		}
 	}
 }
+
+// divideHeap sets the start of the heap aside for small objects, for as long as its
+// result is kept. The runtime takes the lowest free address and never unmaps, so a
+// small object could otherwise split the room that a huge picture has left, and
+// the next would map as much again. No page is touched.
+func divideHeap() (divider []byte) {
+	const smallObjects, largerThanAnyGap = 192 << 20, 8 << 20
+	room := make([]byte, smallObjects)
+	divider = make([]byte, largerThanAnyGap)
+	runtime.KeepAlive(room)
+	debug.FreeOSMemory()
+	return divider
+}

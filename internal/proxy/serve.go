@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"runtime"
 	"sync/atomic"
 	"time"
 )
@@ -51,6 +52,7 @@ func (p *Proxy) Serve(ctx context.Context, l net.Listener, log *slog.Logger) err
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
+	defer runtime.KeepAlive(divideHeap())
 	drained := make(chan error, 1)
 	go func() {
 		tendMemory(ctx, &requests, p.engine.Admin().Trim)
