@@ -20,15 +20,14 @@ import (
 	"github.com/lendeye/lendeye/internal/fake"
 )
 
-const callers = 64
+const callers, gib = 64, 1 << 30
 
 // serveCapped starts a proxy under a cap of 1 GiB, and fails the test if its peak passes that.
 func serveCapped(t *testing.T, config string) *rig.Proxy {
-	const limit = 1 << 30
-	p := lendeye.Serve(t, rig.Options{Config: config, Under: []string{"prlimit", fmt.Sprint("--data=", limit)}})
+	p := lendeye.Serve(t, rig.Options{Config: config, Under: []string{"prlimit", fmt.Sprint("--data=", gib)}})
 	t.Cleanup(func() {
 		t.Logf("a peak of %v; %v of CPU", p.PeakRSS(), p.CPU())
-		if p.PeakRSS() >= limit {
+		if p.PeakRSS() >= gib {
 			t.Error("the peak is not under 1 GiB")
 		}
 	})
