@@ -26,7 +26,7 @@ build: ## Build bin/lendeye
 test: ## Run the tests, and the official SDKs against the library and the proxy
 	@scripts/need.sh tesseract redis
 	@# WebAssembly compiles ten times slower under the race detector, so that comes first.
-	go test ./internal/document/pdfium ./internal/picture/phone
+	go test ./internal/document/pdfium ./internal/picture/heif
 	go test -run '$(LONG)' .
 	GORACE=atexit_sleep_ms=0 go test $(RACE) -skip '$(LONG)' ./...
 	go -C e2e/sdk test -count=1 ./...

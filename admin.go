@@ -6,10 +6,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/lendeye/lendeye/internal/deliver"
-	"github.com/lendeye/lendeye/internal/fleet"
+	"github.com/lendeye/lendeye/internal/attachment"
 	"github.com/lendeye/lendeye/internal/ocr"
+	"github.com/lendeye/lendeye/internal/prepare"
+	"github.com/lendeye/lendeye/internal/reading"
 	"github.com/lendeye/lendeye/internal/task"
+	"github.com/lendeye/lendeye/internal/upstream"
 )
 
 // Admin is an operator's view of an engine: its health, its verdicts and its
@@ -31,7 +33,7 @@ func (a Admin) Store(ctx context.Context) StoreStatus { return StoreStatus(a.e.s
 
 // Tesseract returns the OCR program's version and languages.
 func (a Admin) Tesseract(ctx context.Context) (version string, languages []string, err error) {
-	t := a.e.reader.Tesseract
+	t := a.e.tesseract
 	if t == nil {
 		return "", nil, ocr.ErrMissing
 	}
@@ -67,11 +69,11 @@ type EndpointStatus struct {
 
 // Providers returns the configured providers, the default one first.
 func (a Admin) Providers() []ProviderStatus {
-	f := a.e.current.Load().fleet
+	f := a.e.current.Load().registry
 	providers := make([]ProviderStatus, 0, len(f.Providers()))
 	for _, p := range f.Providers() {
 		status := ProviderStatus{
-			Name: p.Name, Default: p.Name == f.Settings.DefaultProvider, Wire: p.Wire(), Strategy: cmp.Or(p.Settings.Strategy, "sticky"),
+			Name: p.Name, Default: p.Name == f.Settings.DefaultProvider, Wire: Wire(p.Wire()), Strategy: cmp.Or(p.Settings.Strategy, "sticky"),
 		}
 		for _, e := range p.Endpoints {
 			shown := e.Redacted()
@@ -84,9 +86,9 @@ func (a Admin) Providers() []ProviderStatus {
 	return providers
 }
 
-// Reach asks each of a provider's endpoints for its models, which costs nothing.
+// Ping asks each of a provider's endpoints for its models, which costs nothing.
 // An error is a [*Failure] if the endpoint answered.
-func (a Admin) Reach(ctx context.Context, provider string) (byEndpoint []error, err error) {
+func (a Admin) Ping(ctx context.Context, provider string) (byEndpoint []error, err error) {
 	p, err := a.e.provider(provider)
 	if err != nil {
 		return nil, err
@@ -95,7 +97,7 @@ func (a Admin) Reach(ctx context.Context, provider string) (byEndpoint []error, 
 	byEndpoint = make([]error, len(targets))
 	var wg sync.WaitGroup
 	for i, t := range targets {
-		wg.Go(func() { byEndpoint[i] = task.Guard(func() error { return a.e.oracle.List(ctx, t) }) })
+		wg.Go(func() { byEndpoint[i] = publicError(task.Guard(func() error { return a.e.profiles.List(ctx, t) })) })
 	}
 	wg.Wait()
 	return byEndpoint, nil
@@ -104,38 +106,42 @@ func (a Admin) Reach(ctx context.Context, provider string) (byEndpoint []error, 
 // Eyes returns who would read a picture for a target, in order, after bringing
 // the endpoints' listings up to date. The zero Ref stands for no request at all.
 func (a Admin) Eyes(ctx context.Context, ref Ref) ([]Target, error) {
-	j := a.e.job(ctx, a.e.current.Load().fleet)
+	ctx, job := a.e.directCall(ctx)
 	if ref != (Ref{}) {
-		hop, err := a.e.hop(ref)
+		endpoints, err := a.e.resolve(ref)
 		if err != nil {
 			return nil, err
 		}
-		j.Fleet, j.Origin = hop[0].Fleet(), &hop[0]
+		job.Registry, job.Origin = endpoints[0].Registry(), &endpoints[0]
 	}
 	var targets []Target
-	for _, eye := range a.e.reader.Eyes(ctx, j) {
+	for _, eye := range a.e.readings.Eyes(ctx, job) {
 		targets = append(targets, a.e.target(eye.Targets[0]))
 	}
 	return targets, nil
 }
 
 // HasOCR reports whether local OCR is installed and allowed.
-func (a Admin) HasOCR() bool { return a.e.reader.HasOCR(a.e.current.Load().fleet) }
+func (a Admin) HasOCR() bool { return a.e.readings.HasOCR(a.e.current.Load().registry) }
 
-// Audition has one eye, or [OCR], read a picture now. The store plays no part,
-// and the Outcome's Told is the bare reading.
-func (a Admin) Audition(ctx context.Context, eye Ref, picture []byte) (Outcome, error) {
-	var hop fleet.Hop
+// ReadWith has one eye, or [OCR], read a picture now. The store plays no part, and the Outcome's
+// Told is the bare reading.
+func (a Admin) ReadWith(ctx context.Context, eye Ref, picture []byte) (_ Outcome, err error) {
+	var targets upstream.Targets
 	if eye != (Ref{Model: OCR}) {
-		var err error
-		if hop, err = a.e.hop(eye); err != nil {
+		if targets, err = a.e.resolve(eye); err != nil {
 			return Outcome{}, err
 		}
 	}
-	file := a.e.courier.NewFile("", picture)
-	reading, err := a.e.reader.Audition(ctx, a.e.current.Load().fleet, hop, file.Item)
+	ctx, job := a.e.directCall(ctx)
+	file := a.e.readings.Identify(picture, "")
+	record, err := a.e.readings.ReadWith(ctx, job, targets, file)
 	if err != nil {
-		return Outcome{}, err
+		return Outcome{}, publicError(err)
 	}
-	return deliver.ReadingOutcome(file, reading, reading.Text), nil
+	return readingOutcome(file.Identity, record, record.Text), nil
+}
+
+func readingOutcome(of attachment.Identity, r reading.Record, told string) Outcome {
+	return newOutcome(prepare.NewOutcome(&prepare.Attachment{File: attachment.File{Identity: of}}, r, told))
 }

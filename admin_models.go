@@ -20,17 +20,17 @@ func (a Admin) Models(ctx context.Context, provider string) ([]Target, error) {
 		return nil, err
 	}
 	site := p.Targets("")[0]
-	a.e.oracle.RecallSite(ctx, site)
+	a.e.profiles.LoadSite(ctx, site)
 	listing, cancel := context.WithTimeout(ctx, listingWait)
 	defer cancel()
 	if p.Reachable() {
-		_ = a.e.oracle.List(listing, site) // many endpoints have none; Reach reports faults
+		_ = a.e.profiles.List(listing, site) // many endpoints have none; Ping reports faults
 	}
 	if !site.Endpoint.Known.OwnNames {
 		a.e.catalog.Await(listing)
 	}
 	var targets []Target
-	for _, m := range a.e.oracle.Models(site) {
+	for _, m := range a.e.profiles.Models(site) {
 		targets = append(targets, a.e.target(site.With(m.ID)))
 	}
 	return targets, ctx.Err()
@@ -40,7 +40,7 @@ func (a Admin) Models(ctx context.Context, provider string) ([]Target, error) {
 // for providers that are not configured.
 func (a Admin) Proven(ctx context.Context) []Target {
 	var targets []Target
-	for p := range a.e.oracle.Proofs(ctx) {
+	for p := range a.e.profiles.Proofs(ctx) {
 		targets = append(targets, subjectTarget(p.Subject, p.Verdict, sight.FromProof))
 	}
 	slices.SortFunc(targets, func(a, b Target) int {
@@ -53,18 +53,19 @@ func (a Admin) Proven(ctx context.Context) []Target {
 // Probe runs the canary on a target now, and remembers its finding. The error
 // says why it proved nothing.
 func (a Admin) Probe(ctx context.Context, ref Ref) (Target, error) {
-	hop, err := a.e.hop(ref)
+	endpoints, err := a.e.resolve(ref)
 	if err != nil {
 		return Target{}, err
 	}
-	a.e.oracle.Survey(ctx, time.Now().Add(listingWait), hop[0])
+	a.e.profiles.RefreshListings(ctx, time.Now().Add(listingWait), endpoints[0])
 	// A verdict belongs to one key, so each endpoint is probed, and the first finding given.
-	target, proven := a.e.target(hop[0]), false
-	for _, t := range hop {
-		verdict, failure := a.e.oracle.Probe(ctx, t)
-		if err = cmp.Or(err, failure); failure == nil && !proven {
+	target, proven := a.e.target(endpoints[0]), false
+	for _, t := range endpoints {
+		verdict, failure := a.e.profiles.Probe(ctx, t)
+		err = cmp.Or(err, failure)
+		if failure == nil && !proven {
 			target, proven = a.e.target(t), true
-			target.Verdict, target.Source = verdict, sight.FromProof
+			target.Verdict, target.Source = Verdict(verdict), FromProof
 		}
 	}
 	if proven {
@@ -76,12 +77,12 @@ func (a Admin) Probe(ctx context.Context, ref Ref) (Target, error) {
 // ForgetVerdicts drops what was proven and learned of the targets that a name
 // matches: PROVIDER/MODEL, a provider, a model, or "" for all. It returns them.
 func (a Admin) ForgetVerdicts(ctx context.Context, name string) ([]Target, error) {
-	subjects, err := a.e.oracle.Forget(ctx, func(s sight.Subject) bool {
+	subjects, err := a.e.profiles.Forget(ctx, func(s sight.Subject) bool {
 		return slices.Contains([]string{"", s.Provider + "/" + s.Model, s.Provider, s.Model}, name)
 	})
 	targets := make([]Target, len(subjects))
 	for i, s := range subjects {
-		targets[i] = subjectTarget(s, Unknown, sight.FromNowhere)
+		targets[i] = subjectTarget(s, sight.Unknown, sight.FromNowhere)
 	}
 	return targets, err
 }

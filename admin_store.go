@@ -4,22 +4,24 @@ import (
 	"context"
 	"time"
 
-	"github.com/lendeye/lendeye/internal/deliver"
-	"github.com/lendeye/lendeye/internal/document"
-	"github.com/lendeye/lendeye/internal/eyes"
+	"github.com/lendeye/lendeye/internal/attachment"
 	"github.com/lendeye/lendeye/internal/picture"
+	"github.com/lendeye/lendeye/internal/reading"
+	"github.com/lendeye/lendeye/internal/wording"
 )
 
 // Errors of the calls that take an attachment's id.
 var (
-	ErrUnknownID  = eyes.ErrUnknownID
-	ErrNoOriginal = eyes.ErrNoOriginal
+	ErrUnknownID  = error(reading.ErrUnknownID)
+	ErrNoOriginal = reading.ErrNoOriginal
 )
 
 // Stored is what the store holds of one attachment.
 type Stored struct {
 	// Outcome has the bare reading as Told. Its Fate is Inlined if it was never read.
 	Outcome
+	// Elements are those of its reading.
+	Elements []Element `json:"elements,omitzero"`
 	// Original says whether its bytes are there.
 	Original bool `json:"original"`
 	// StoredBytes is the room that it all takes.
@@ -30,27 +32,31 @@ type Stored struct {
 // Stored returns the attachment with an id, or with id "" all of them, last used
 // first. Like the calls below, it sees only the context's owner's.
 func (a Admin) Stored(ctx context.Context, id string) ([]Stored, error) {
-	entries, err := a.e.reader.Shelf(ctx, Owner(ctx), id)
+	entries, err := a.e.readings.List(ctx, Owner(ctx), id)
 	stored := make([]Stored, len(entries))
 	for i, entry := range entries {
-		outcome := deliver.ReadingOutcome(deliver.File{Item: eyes.Item{Identity: entry.Identity}}, entry.Reading, entry.Reading.Text)
-		if entry.Reading.Method == "" && entry.Reading.Missing == "" {
-			outcome.Fate = Inlined
+		s := &stored[i]
+		s.Outcome = readingOutcome(entry.Identity, entry.Record, entry.Record.Text)
+		s.Original, s.StoredBytes, s.Used = entry.Original, entry.Bytes, entry.Used
+		if entry.Record.Method == "" && entry.Record.Missing == "" {
+			s.Fate = Inlined
 		}
-		stored[i] = Stored{Outcome: outcome, Original: entry.Original, StoredBytes: entry.Bytes, Used: entry.Used}
+		for _, e := range entry.Record.Elements {
+			s.Elements = append(s.Elements, Element(e))
+		}
 	}
 	return stored, err
 }
 
 // Preview returns a stored picture as a PNG or JPEG of a size that suits a page.
 func (a Admin) Preview(ctx context.Context, id string) (mediaType string, data []byte, err error) {
-	item, err := a.e.reader.Find(ctx, Owner(ctx), id)
+	file, err := a.e.readings.Find(ctx, Owner(ctx), id)
 	if err != nil {
 		return "", nil, err
 	}
 	var p picture.Picture
-	err = a.e.reader.WithFile(ctx, item, func(data []byte) (err error) {
-		p, err = a.e.courier.Darkroom.Prepare(ctx, data)
+	err = a.e.readings.WithFile(ctx, file, func(data []byte) (err error) {
+		p, err = a.e.processor.Prepare(ctx, data)
 		return err
 	})
 	return p.Format.MediaType(), p.Data, err
@@ -59,26 +65,26 @@ func (a Admin) Preview(ctx context.Context, id string) (mediaType string, data [
 // Reread has a picture or sound read afresh. Conversations that hold it get the
 // new reading from then on. The old one stays unless the new is as good a kind.
 func (a Admin) Reread(ctx context.Context, id string) (Outcome, error) {
-	j := a.e.job(ctx, a.e.current.Load().fleet)
-	item, err := a.e.reader.Find(ctx, j.Owner, id)
+	ctx, job := a.e.directCall(ctx)
+	file, err := a.e.readings.Find(ctx, job.Owner, id)
 	if err != nil {
 		return Outcome{}, err
 	}
-	if kind := item.Type.Kind; kind != document.Picture && kind != document.Audio {
+	if kind := file.Type.Kind; kind != attachment.Picture && kind != attachment.Audio {
 		return Outcome{}, invalid("only pictures and audio are read again: a document always converts the same way")
 	}
-	reading, err := a.e.reader.Reread(ctx, j, item)
+	record, err := a.e.readings.Reread(ctx, job, file)
 	if err != nil {
 		return Outcome{}, err
 	}
-	return deliver.ReadingOutcome(deliver.File{Item: item}, reading, eyes.Telling{Identity: item.Identity}.Reading(reading, false)), nil
+	return readingOutcome(file.Identity, record, wording.File{Identity: file.Identity}.Reading(record.Reading, false)), nil
 }
 
 // Forget deletes the readings and the original of the attachment with an id, or
 // with id "" of all. It returns how many attachments that was.
 func (a Admin) Forget(ctx context.Context, id string) (int, error) {
-	n, err := a.e.reader.Forget(ctx, Owner(ctx), id)
-	a.e.courier.Forget()
+	n, err := a.e.readings.Forget(ctx, Owner(ctx), id)
+	a.e.preparer.Forget()
 	return n, err
 }
 

@@ -4,19 +4,17 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/lendeye/lendeye/internal/deliver"
-	"github.com/lendeye/lendeye/internal/document"
-	"github.com/lendeye/lendeye/internal/eyes"
-	"github.com/lendeye/lendeye/internal/wire"
+	"github.com/lendeye/lendeye/internal/sight"
+	"github.com/lendeye/lendeye/internal/upstream"
 )
 
-// Tools holds the names under which a model is offered lendeye's MCP tools:
-// UnderstandMedia and ReadFile. A tool without a name is never mentioned to it.
-type Tools = eyes.Tools
+// Tools holds the names under which a model is offered lendeye's MCP tools.
+// A tool without a name is never mentioned to it.
+type Tools struct{ UnderstandMedia, ReadFile string }
 
 // A Draft is a user's message before its files are attached.
 type Draft struct {
@@ -53,25 +51,26 @@ func (e *Engine) Attach(ctx context.Context, d Draft) (Message, error) {
 	if strings.TrimSpace(d.Text) == "" && len(d.Files) == 0 {
 		return Message{}, errEmpty()
 	}
-	j := e.job(ctx, e.current.Load().fleet)
-	audience := deliver.Audience{Wire: cmp.Or(d.To.Wire, Chat), Tools: d.Tools}
-	var hopeless func(document.Kind) eyes.Reason
-	if d.To.Model != "" {
-		hop, err := e.hop(d.To)
-		if err != nil {
-			return Message{}, invalidError{err}
-		}
-		j.Fleet, audience.Target, audience.Wire, hopeless = hop[0].Fleet(), &hop[0], hop[0].Wire, e.courier.Hopeless(hop[0])
-	} else if err := checkWire(d.To.Wire); err != nil {
-		return Message{}, invalidError{err}
-	}
-	files, err := e.open(ctx, j, hopeless, d.Files)
+	ctx, job := e.directCall(ctx)
+	w, err := cmp.Or(d.To.Wire, Chat).name()
 	if err != nil {
 		return Message{}, err
 	}
-	parts, outcomes := e.courier.Prepare(ctx, j, audience, files...)
-	assembled := deliver.Assemble("user", d.Text, parts)
-	m := Message{JSON: audience.Wire.Encode(assembled), Attachments: outcomes}
+	var to *upstream.Target
+	if d.To.Model != "" {
+		targets, err := e.resolve(d.To)
+		if err != nil {
+			return Message{}, err
+		}
+		to, w, job.Registry = &targets[0], targets[0].Wire, targets[0].Registry()
+	}
+	files, err := e.open(ctx, job, to, d.Files)
+	if err != nil {
+		return Message{}, err
+	}
+	prepared := e.prepare(ctx, job, files, to, sight.Sees, d.Tools)
+	assembled := deliver.Assemble("user", d.Text, prepared.Edits)
+	m := Message{JSON: w.Encode(assembled), Attachments: newOutcomes(prepared.Outcomes)}
 	for _, p := range assembled.Parts {
 		m.Parts = append(m.Parts, Part{Text: p.Text, MediaType: p.MediaType, Base64: slices.Clone(p.Base64)})
 	}
@@ -79,10 +78,3 @@ func (e *Engine) Attach(ctx context.Context, d Draft) (Message, error) {
 }
 
 func errEmpty() error { return invalid("the message is empty: give it text or a file") }
-
-func checkWire(w Wire) error {
-	if w != "" && !slices.Contains(wire.Names(), w) {
-		return fmt.Errorf("%q is not a wire: use one of %v", w, wire.Names())
-	}
-	return nil
-}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/lendeye/lendeye"
 	"github.com/lendeye/lendeye/internal/fake"
-	"github.com/lendeye/lendeye/internal/specimen"
+	"github.com/lendeye/lendeye/internal/sample"
 )
 
 func workspace(dir string) func(*lendeye.Config) {
@@ -122,7 +122,7 @@ func TestWhereOnlyANoteWillGoOnlyTheHeaderIsRead(t *testing.T) {
 func TestAConversationReplaysItsFilesAsTheyWereAndCanChangeModel(t *testing.T) {
 	onEveryWire(t, func(t *testing.T, w lendeye.Wire) {
 		dir := t.TempDir()
-		r := newRig(t, fake.Model{}, workspace(dir), mainProvider(lendeye.Provider{Wire: string(w), APIKey: "main-key", Models: map[string]lendeye.Model{
+		r := newRig(t, fake.Model{}, workspace(dir), mainProvider(lendeye.Provider{Wire: w, APIKey: "main-key", Models: map[string]lendeye.Model{
 			"m": {ContextWindow: 8000, Price: &lendeye.Price{Input: 1, Output: 2}},
 		}}))
 		r.upstream.Models["blind"] = blind
@@ -213,7 +213,7 @@ func TestACloserLookByIDGetsJustTheRegionAndIsStored(t *testing.T) {
 
 func TestOCRAloneSaysThatItCouldNotTakeTheQuestion(t *testing.T) {
 	r := newRig(t, blind, chooseEyes, withOCR(t))
-	got, err := r.engine.Look(t.Context(), lendeye.Question{Files: []lendeye.File{{Data: specimen.Text("disk is full")}}, Text: "Why?"})
+	got, err := r.engine.Look(t.Context(), lendeye.Question{Files: []lendeye.File{{Data: sample.Text("disk is full")}}, Text: "Why?"})
 	if err != nil {
 		t.Fatal(err)
 	}

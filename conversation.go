@@ -5,10 +5,12 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/lendeye/lendeye/internal/deliver"
-	"github.com/lendeye/lendeye/internal/eyes"
-	"github.com/lendeye/lendeye/internal/fleet"
+	"github.com/lendeye/lendeye/internal/reading"
+	"github.com/lendeye/lendeye/internal/upstream"
+	"github.com/lendeye/lendeye/internal/wire"
 )
 
 // A Conversation keeps its history, with each file as it was when it was sent,
@@ -50,55 +52,75 @@ type Reply struct {
 // Send takes a turn. A provider's error comes back as a [*Failure], with as much
 // of the Reply as is known, and leaves the history as it was.
 func (c *Conversation) Send(ctx context.Context, t Turn) (Reply, error) {
-	j, hop, history, err := c.begin(ctx, t)
+	e := c.engine
+	ctx, job := e.directCall(ctx)
+	targets, history, err := c.begin(ctx, &job, t)
 	if err != nil {
 		return Reply{}, err
 	}
-	got, err := c.engine.courier.Converse(ctx, j, hop, history, t.OnText)
-	c.engine.publish(ctx, got.Report)
-	reply := replyFor(t, got.Report)
-	reply.Text, reply.Reasoning, reply.CutOff = got.Text, got.Reasoning, got.CutOff || got.Filtered
-	reply.Usage, reply.Cost = got.Usage, got.Profile.Cost(got.Usage)
-	if got.Profile.Window > 0 {
-		reply.Window = &got.Profile.Window
+	result := e.sender.Converse(ctx, job, targets, history)
+	reply := newReply(t, e.report(job, result))
+	var answer wire.Answer
+	err = result.Err
+	if err == nil {
+		answer, err = result.Target.ReadAnswer(result.Response, func(event wire.Event) {
+			if text, ok := event.(wire.TextDelta); ok && t.OnText != nil {
+				t.OnText(string(text))
+			}
+		})
+	}
+	if err == nil { // the endpoint may know the window and the price
+		e.profiles.RefreshListings(ctx, time.Now().Add(time.Second), result.Target)
+	}
+	e.publish(ctx, reply.Report)
+	profile := e.profiles.Profile(result.Target)
+	reply.Text, reply.Reasoning, reply.CutOff = answer.Text, answer.Reasoning, answer.CutOff || answer.Filtered
+	reply.Usage, reply.Cost = Usage(answer.Usage), profile.Cost(answer.Usage)
+	if profile.Window > 0 {
+		reply.Window = &profile.Window
 	}
 	if err != nil {
-		return reply, err
+		return reply, publicError(err)
 	}
-	if c.history = history; strings.TrimSpace(got.Text) != "" {
-		c.history = append(c.history, deliver.Message{Role: "assistant", Text: got.Text})
+	c.history = history
+	if strings.TrimSpace(answer.Text) != "" {
+		c.history = append(c.history, deliver.Message{Role: "assistant", Text: answer.Text})
 	}
 	return reply, nil
 }
 
-// Rehearse returns the request that Send would make, and the fates in it. It calls
-// no model, so it uses only stored verdicts and readings, and OCR.
-func (c *Conversation) Rehearse(ctx context.Context, t Turn) (json.RawMessage, Reply, error) {
-	j, hop, history, err := c.begin(ctx, t)
+// DryRun returns the request that Send would make, and the fates in it. It calls no model, so it
+// uses only stored verdicts and readings, and OCR.
+func (c *Conversation) DryRun(ctx context.Context, t Turn) (json.RawMessage, Reply, error) {
+	ctx, job := c.engine.directCall(ctx)
+	targets, history, err := c.begin(ctx, &job, t)
 	if err != nil {
 		return nil, Reply{}, err
 	}
-	body, report := c.engine.courier.Rehearse(ctx, j, hop[0], history)
-	return body, replyFor(t, report), ctx.Err()
+	body, result := c.engine.sender.DryRun(ctx, job, targets[0], history)
+	return body, newReply(t, c.engine.report(job, result)), ctx.Err()
 }
 
-func (c *Conversation) begin(ctx context.Context, t Turn) (j eyes.Job, hop fleet.Hop, history []deliver.Message, err error) {
+// begin returns a turn's targets and the history with the turn in it, and fits the job to them.
+func (c *Conversation) begin(ctx context.Context, job *reading.Job, t Turn) (upstream.Targets, []deliver.Message, error) {
 	if strings.TrimSpace(t.Text) == "" && len(t.Files) == 0 {
-		return j, nil, nil, errEmpty()
+		return nil, nil, errEmpty()
 	}
-	if hop, err = c.engine.hop(t.To); err != nil {
-		return j, nil, nil, invalidError{err}
+	targets, err := c.engine.resolve(t.To)
+	if err != nil {
+		return nil, nil, err
 	}
-	if j = c.engine.job(ctx, hop[0].Fleet()); len(c.history) > 0 {
-		j.Effort = eyes.Full // a second try at an old picture must not hold up every turn
+	job.Registry = targets[0].Registry()
+	if len(c.history) > 0 {
+		job.Effort = reading.Models // a second try at an old picture must not hold up every turn
 	}
-	files, err := c.engine.open(ctx, j, c.engine.courier.Hopeless(hop[0]), t.Files)
+	files, err := c.engine.open(ctx, *job, &targets[0], t.Files)
 	for i := range files {
-		files[i].Hold(ctx)
+		files[i].File.Hold(ctx)
 	}
-	return j, hop, append(slices.Clip(c.history), deliver.Message{Role: "user", Text: t.Text, Files: files}), err
+	return targets, append(slices.Clip(c.history), deliver.Message{Role: "user", Text: t.Text, Attachments: files}), err
 }
 
-func replyFor(t Turn, r Report) Reply {
+func newReply(t Turn, r Report) Reply {
 	return Reply{Report: r, Attachments: r.Attachments[max(0, len(r.Attachments)-len(t.Files)):]}
 }

@@ -2,28 +2,29 @@ package lendeye
 
 import (
 	"context"
+	"errors"
 	"image"
-	"slices"
 	"strings"
 
-	"github.com/lendeye/lendeye/internal/deliver"
-	"github.com/lendeye/lendeye/internal/document"
-	"github.com/lendeye/lendeye/internal/eyes"
+	"github.com/lendeye/lendeye/internal/attachment"
+	"github.com/lendeye/lendeye/internal/prepare"
+	"github.com/lendeye/lendeye/internal/reading"
+	"github.com/lendeye/lendeye/internal/sight"
+	"github.com/lendeye/lendeye/internal/wording"
 )
 
 // Describe returns what a blind model would be told of each file. A file named
 // by its id gives its whole reading, and one with Pages all those pages.
 func (e *Engine) Describe(ctx context.Context, files ...File) ([]Outcome, error) {
-	j := e.job(ctx, e.current.Load().fleet)
-	opened, err := e.open(ctx, j, nil, files)
+	ctx, job := e.directCall(ctx)
+	opened, err := e.open(ctx, job, nil, files)
 	if err != nil {
 		return nil, err
 	}
 	for i := range opened {
-		opened[i].Unbudgeted = files[i].Pages != ""
+		opened[i].WholePages = files[i].Pages != ""
 	}
-	_, outcomes := e.courier.Prepare(ctx, j, deliver.Audience{Blind: true}, opened...)
-	return outcomes, ctx.Err()
+	return newOutcomes(e.prepare(ctx, job, opened, nil, sight.Blind, Tools{}).Outcomes), ctx.Err()
 }
 
 // A Question asks for a closer look.
@@ -48,52 +49,54 @@ func (e *Engine) Look(ctx context.Context, q Question) ([]Outcome, error) {
 	if q.Region != (image.Rectangle{}) && q.Region.Empty() {
 		return nil, invalid("the region's width and height must be above zero")
 	}
-	j := e.job(ctx, e.current.Load().fleet)
-	opened, err := e.open(ctx, j, nil, q.Files)
+	ctx, job := e.directCall(ctx)
+	opened, err := e.open(ctx, job, nil, q.Files)
 	if err != nil {
 		return nil, err
 	}
-	isPicture := func(f deliver.File) bool { return f.Type.Kind == document.Picture && f.Trouble == "" }
-	var pictures, others []deliver.File
-	for _, f := range opened {
-		if f.WholeReading = true; isPicture(f) {
-			pictures = append(pictures, f)
-		} else {
-			others = append(others, f)
+	q.Text = strings.TrimSpace(q.Text)
+	var pictures, others []prepare.Attachment
+	for _, a := range opened {
+		a.WholeReading = true
+		switch sound := a.File.Trouble == ""; {
+		case sound && a.File.Type.Kind == attachment.Picture:
+			pictures = append(pictures, a)
+		case sound && !q.Region.Empty():
+			return nil, invalid("a region can only be cut from a picture: for one inside a document, give the id printed beside it")
+		default:
+			others = append(others, a)
 		}
 	}
-	if !q.Region.Empty() && slices.ContainsFunc(others, func(f deliver.File) bool { return f.Trouble == "" }) {
-		return nil, invalid("a region can only be cut from a picture: for one inside a document, give the id printed beside it")
-	}
-	var answer []Outcome
+	var outcomes []Outcome
 	if len(pictures) > 0 {
-		q.Text = strings.TrimSpace(q.Text)
-		outcome, err := e.look(ctx, j, q, pictures)
+		answer, err := e.look(ctx, job, q, pictures)
 		if err != nil {
 			return nil, err
 		}
-		answer = append(answer, outcome)
+		outcomes = append(outcomes, answer)
 	}
-	_, rest := e.courier.Prepare(ctx, j, deliver.Audience{Blind: true, Tools: q.Tools}, others...)
-	for i := range rest {
-		if rest[i].Fate == Described && strings.TrimSpace(q.Text) != "" {
-			rest[i].Told = eyes.Unasked + "\n" + rest[i].Told
+	for _, o := range newOutcomes(e.prepare(ctx, job, others, nil, sight.Blind, q.Tools).Outcomes) {
+		if o.Fate == Described && q.Text != "" {
+			o.Told = wording.Unasked + "\n" + o.Told
 		}
+		outcomes = append(outcomes, o)
 	}
-	return append(answer, rest...), ctx.Err()
+	return outcomes, ctx.Err()
 }
 
-func (e *Engine) look(ctx context.Context, j eyes.Job, q Question, pictures []deliver.File) (Outcome, error) {
-	var items []eyes.Item
-	var identities []eyes.Identity
-	for _, f := range pictures {
-		items, identities = append(items, f.Item), append(identities, f.Identity)
+func (e *Engine) look(ctx context.Context, job reading.Job, q Question, pictures []prepare.Attachment) (Outcome, error) {
+	subject := reading.Subject{Question: q.Text, Region: q.Region}
+	var identities []attachment.Identity
+	for _, a := range pictures {
+		subject.Files, identities = append(subject.Files, a.File), append(identities, a.File.Identity)
 	}
-	reading, err := e.reader.Look(ctx, j, items, q.Text, q.Region)
-	if err != nil {
+	record, err := e.readings.Look(ctx, job, subject)
+	if errors.Is(err, ErrNoOriginal) {
+		return Outcome{}, err
+	} else if err != nil {
 		return Outcome{}, invalidError{err}
 	}
-	first := pictures[0]
-	tell := eyes.Telling{Identity: first.Identity, Name: first.Name, Path: first.Path, Tools: q.Tools, Whole: true}
-	return deliver.ReadingOutcome(first, reading, tell.Answer(reading, q.Text, q.Region, identities[1:])), nil
+	first := &pictures[0]
+	file := wording.File{Identity: identities[0], Name: first.Name, Path: first.Path, Tools: wording.Tools(q.Tools), Whole: true}
+	return newOutcome(prepare.NewOutcome(first, record, file.Answer(record.Reading, q.Text, q.Region, identities[1:]))), nil
 }

@@ -13,7 +13,7 @@ import (
 
 	"github.com/lendeye/lendeye"
 	"github.com/lendeye/lendeye/internal/fake"
-	"github.com/lendeye/lendeye/internal/specimen"
+	"github.com/lendeye/lendeye/internal/sample"
 	"github.com/lendeye/lendeye/internal/store"
 )
 
@@ -21,7 +21,7 @@ const invoice = "Invoice 20417 total 4310 payable before March"
 
 func TestAnAnswerThatLacksThePicturesTextIsNoReading(t *testing.T) {
 	t.Parallel()
-	picture := specimen.Text(invoice)
+	picture := sample.Text(invoice)
 	for name, test := range map[string]struct {
 		answer string
 		by     string

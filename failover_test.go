@@ -14,6 +14,7 @@ import (
 
 	"github.com/lendeye/lendeye"
 	"github.com/lendeye/lendeye/internal/fake"
+	"github.com/lendeye/lendeye/internal/wire"
 )
 
 const named = "lendeye://main"
@@ -62,7 +63,7 @@ func TestAnEndpointsFaultMovesToTheNextAtOnce(t *testing.T) {
 		for name, reply := range map[string]fake.Reply{
 			"auth": refusing(401, "Invalid API key"), "billing": refusing(402, "Insufficient Balance"),
 			"rate limit": refusing(429, "Slow down"), "unknown model": refusing(404, "The model does not exist"),
-			"server": refusing(500, "Oops"), "after a 200": {InStream: true, Body: string(w.Error(529, "Overloaded"))},
+			"server": refusing(500, "Oops"), "after a 200": {InStream: true, Body: string(wire.Name(w).Error(529, "Overloaded"))},
 		} {
 			t.Run(name, func(t *testing.T) {
 				r := newRig(t, fake.Model{}, keys("", "a", "b"))
@@ -218,7 +219,7 @@ func chain(w lendeye.Wire, primarySees, spareSees bool) func(*lendeye.Config) {
 			"m": {Abilities: lendeye.Abilities{Vision: &primarySees}, Fallbacks: []string{"other/spare"}},
 		}})(c)
 		c.Providers["other"] = lendeye.Provider{
-			BaseURL: "https://other.test", Wire: string(w), APIKey: "others-key", Headers: map[string]string{"X-Team": "tools"},
+			BaseURL: "https://other.test", Wire: w, APIKey: "others-key", Headers: map[string]string{"X-Team": "tools"},
 			Abilities: lendeye.Abilities{Vision: &spareSees},
 		}
 	}

@@ -7,11 +7,16 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"github.com/lendeye/lendeye/internal/attachment"
+	"github.com/lendeye/lendeye/internal/catalog"
 	"github.com/lendeye/lendeye/internal/config"
-	"github.com/lendeye/lendeye/internal/deliver"
 	"github.com/lendeye/lendeye/internal/document"
-	"github.com/lendeye/lendeye/internal/eyes"
 	"github.com/lendeye/lendeye/internal/picture"
+	"github.com/lendeye/lendeye/internal/prepare"
+	"github.com/lendeye/lendeye/internal/reading"
+	"github.com/lendeye/lendeye/internal/sight"
+	"github.com/lendeye/lendeye/internal/upstream"
+	"github.com/lendeye/lendeye/internal/wording"
 	"github.com/lendeye/lendeye/internal/workspace"
 )
 
@@ -28,6 +33,13 @@ func (e invalidError) Unwrap() error      { return e.error }
 
 func invalid(format string, args ...any) error { return invalidError{fmt.Errorf(format, args...)} }
 
+func asInvalid(err error) error {
+	if err == nil {
+		return nil
+	}
+	return invalidError{err}
+}
+
 // A File is something to attach or to read: a picture, a document, text or audio.
 // One that cannot be opened or read is no error. It becomes a note.
 type File struct {
@@ -43,39 +55,54 @@ type File struct {
 	Pages string
 }
 
-// open reads files as they are now.
-func (e *Engine) open(ctx context.Context, job eyes.Job, hopeless func(document.Kind) eyes.Reason, files []File) ([]deliver.File, error) {
+// open reads files as they are now, for a target that may be nil.
+func (e *Engine) open(ctx context.Context, job reading.Job, to *upstream.Target, files []File) ([]prepare.Attachment, error) {
 	if len(files) > MaxFiles {
 		return nil, invalid("%d files are too many: the limit is %d", len(files), MaxFiles)
 	}
-	opened := make([]deliver.File, len(files))
+	opened := make([]prepare.Attachment, len(files))
 	for i, f := range files {
 		pages, err := document.ParsePages(f.Pages)
 		if err != nil {
 			return nil, invalidError{err}
 		}
-		switch o := &opened[i]; {
+		switch {
 		case f.Data != nil:
-			*o = e.courier.NewFile(cmp.Or(f.Name, f.Path), f.Data)
+			name := cmp.Or(f.Name, f.Path)
+			opened[i] = prepare.Direct(e.readings.Identify(f.Data, name), name, "")
 			if f.Path != "" {
-				o.Path = workspace.Display(f.Path)
+				opened[i].Path = workspace.Display(f.Path)
 			}
-			e.reader.KeepOriginal(ctx, job, o.Identity, f.Data)
-		case deliver.IsURL(f.Path):
-			o.Item, o.Path = e.reader.Fetch(ctx, job, f.Path), workspace.Display(config.RedactURL(f.Path))
-		case eyes.IsID(f.Path):
-			if o.Item, err = e.reader.Find(ctx, job.Owner, f.Path); errors.Is(err, eyes.ErrUnknownID) {
-				o.Path, o.Trouble = f.Path, eyes.UnknownID
-			} else if err != nil {
-				o.Path, o.Trouble = f.Path, eyes.StoreAway
+			e.readings.KeepOriginal(ctx, job, opened[i].File.Identity, f.Data)
+		case attachment.IsURL(f.Path):
+			opened[i] = prepare.Direct(e.readings.Fetch(ctx, job, f.Path), "", workspace.Display(config.RedactURL(f.Path)))
+		case attachment.IsID(f.Path):
+			stored, err := e.readings.Find(ctx, job.Owner, f.Path)
+			opened[i] = prepare.Direct(stored, "", "")
+			if err != nil {
+				opened[i] = prepare.Direct(attachment.Missing(attachment.ReasonFor(err, attachment.StoreAway)), "", f.Path)
 			}
-			o.WholeReading = true
+			opened[i].WholeReading = true
 		default:
-			*o = e.courier.OpenFile(ctx, job, e.current.Load().paths, f.Path, hopeless)
+			opened[i] = e.preparer.Open(ctx, job, e.current.Load().paths, f.Path, to)
 		}
 		opened[i].Pages = pages
 	}
 	return opened, nil
+}
+
+// prepare returns what a model gets for some files, when no request is sent. Without a target, the
+// model is one of which only the verdict is known.
+func (e *Engine) prepare(ctx context.Context, job reading.Job, files []prepare.Attachment, to *upstream.Target, verdict sight.Verdict, tools Tools) prepare.Prepared {
+	policy := prepare.Policy{Profile: sight.Profile{Verdict: verdict, Audio: catalog.No}, Effort: job.Effort}
+	for i := 0; i < len(files) && verdict == sight.Blind; i++ {
+		files[i].Part.Message = i // they go to no one message, so each has a document's whole share
+	}
+	preparation := e.preparer.NewRequest(job, files, 0, func() wording.Tools { return wording.Tools(tools) }).For(to)
+	if to != nil {
+		policy = preparation.Policy(ctx)
+	}
+	return preparation.Run(ctx, policy)
 }
 
 // A Staged picture has been read and found sound, ahead of the turn that takes it.
@@ -89,24 +116,25 @@ type Staged struct {
 // Stage reads a picture now, for a front end that shows it before it is sent.
 // Unlike a turn, it fails for a file that is no usable picture.
 func (e *Engine) Stage(ctx context.Context, f File) (Staged, error) {
-	opened, err := e.open(ctx, e.job(ctx, e.current.Load().fleet), nil, []File{f})
+	ctx, job := e.directCall(ctx)
+	opened, err := e.open(ctx, job, nil, []File{f})
 	if err != nil {
 		return Staged{}, err
 	}
-	o := opened[0]
+	o, trouble := opened[0], opened[0].File.Trouble
 	var info picture.Info
-	if o.Trouble == "" && o.Type.Kind != document.Picture {
-		o.Trouble = "it is not a picture"
+	if trouble == "" && o.File.Type.Kind != attachment.Picture {
+		trouble = "it is not a picture"
 	}
-	if o.Trouble == "" {
-		info, o.Trouble = e.courier.Prepared(ctx, o.Item)
+	if trouble == "" {
+		info, trouble = e.preparer.Normalised(ctx, o.File)
 	}
-	if o.Trouble != "" {
-		return Staged{}, invalid("%s cannot be attached: %s", cmp.Or(o.Path, o.Name, "the data"), o.Trouble)
+	if trouble != "" {
+		return Staged{}, invalid("%s cannot be attached: %s", cmp.Or(o.Path, o.Name, "the data"), trouble)
 	}
-	data, err := o.Load(ctx)
+	data, err := o.File.Load(ctx)
 	return Staged{
-		File:  File{Path: o.Path, Name: filepath.Base(cmp.Or(o.Name, o.ID())), Data: data},
+		File:  File{Path: o.Path, Name: filepath.Base(cmp.Or(o.Name, o.File.ID())), Data: data},
 		Width: info.Width, Height: info.Height, Tokens: picture.Tokens(info.Width, info.Height),
 	}, err
 }

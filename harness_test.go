@@ -191,7 +191,7 @@ func (r *rig) post(ctx context.Context, address string, w lendeye.Wire, body []b
 		return x
 	}
 	req.Header.Set("Content-Type", "application/json")
-	w.Authorize(req.Header, callerKey)
+	wire.Name(w).Authorize(req.Header, callerKey)
 	maps.Copy(req.Header, header)
 	resp, err := r.engine.RoundTrip(req)
 	if err != nil {
@@ -276,7 +276,7 @@ func eventually(t *testing.T, what string, happened func() bool) {
 func onEveryWire(t *testing.T, test func(*testing.T, lendeye.Wire)) {
 	t.Parallel()
 	for _, w := range wire.Names() {
-		t.Run(string(w), func(t *testing.T) { test(t, w) })
+		t.Run(string(w), func(t *testing.T) { test(t, lendeye.Wire(w)) })
 	}
 }
 
@@ -310,7 +310,7 @@ func answering(purpose fake.Purpose, reply fake.Reply) func(fake.Call) *fake.Rep
 }
 
 func refusing(status int, message string) fake.Reply {
-	return fake.Reply{Status: status, Body: string(lendeye.Chat.Error(status, message))}
+	return fake.Reply{Status: status, Body: string(wire.Chat.Error(status, message))}
 }
 
 type lockedBuffer struct {

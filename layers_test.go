@@ -21,13 +21,16 @@ func TestAPackageImportsOnlyFromRowsBelowIt(t *testing.T) {
 		"proxy dashboard metrics mcpserver rpc launch doctor eval",
 		"root",
 		"deliver",
-		"eyes",
+		"prepare",
+		"reading",
 		"sight",
-		"fleet catalog",
-		"document ocr specimen",
-		"wire refusal picture",
-		"store config workspace payload fetch jsonspan clipboard rest fake",
-		"budget cache task",
+		"upstream",
+		"config",
+		"wire document ocr",
+		"wording workspace fetch",
+		"attachment catalog",
+		"picture store payload backoff",
+		"refusal jsonspan clipboard sample fake budget cache task",
 	}
 	forcesCollection := regexp.MustCompile(`runtime\.GC\(|debug\.(FreeOSMemory|SetGCPercent|SetMemoryLimit)\(`)
 	place := func(dir string) (name string, row int) {
@@ -61,7 +64,7 @@ func TestAPackageImportsOnlyFromRowsBelowIt(t *testing.T) {
 					t.Errorf("%s imports %s", path, imported)
 				}
 			}
-			if hungry := strings.Contains(imported, "gen2brain") || strings.HasSuffix(imported, "/phone"); hungry && from != "cmd" && dir != "internal/picture/phone" {
+			if hungry := strings.Contains(imported, "gen2brain") || strings.HasSuffix(imported, "/heif"); hungry && from != "cmd" && dir != "internal/picture/heif" {
 				t.Errorf("%s brings LGPL code into the library", path)
 			}
 		}

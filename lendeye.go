@@ -24,7 +24,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io/fs"
 	"log/slog"
 	"net"
 	"net/http"
@@ -33,18 +32,20 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/lendeye/lendeye/internal/attachment"
 	"github.com/lendeye/lendeye/internal/budget"
 	"github.com/lendeye/lendeye/internal/catalog"
 	"github.com/lendeye/lendeye/internal/config"
 	"github.com/lendeye/lendeye/internal/deliver"
 	"github.com/lendeye/lendeye/internal/document"
-	"github.com/lendeye/lendeye/internal/eyes"
-	"github.com/lendeye/lendeye/internal/fleet"
 	"github.com/lendeye/lendeye/internal/ocr"
 	"github.com/lendeye/lendeye/internal/picture"
+	"github.com/lendeye/lendeye/internal/prepare"
+	"github.com/lendeye/lendeye/internal/reading"
 	"github.com/lendeye/lendeye/internal/sight"
 	"github.com/lendeye/lendeye/internal/store"
 	"github.com/lendeye/lendeye/internal/task"
+	"github.com/lendeye/lendeye/internal/upstream"
 	"github.com/lendeye/lendeye/internal/workspace"
 )
 
@@ -61,7 +62,9 @@ type Options struct {
 	// Offline stops catalog downloads, as LENDEYE_OFFLINE=1 does.
 	Offline bool
 	// Reach says which paths may be attached.
-	Reach Reach
+	Reach PathPolicy
+	// Readers are the program's own, in the order in which they are tried.
+	Readers []Reader
 	// Transport carries requests to providers. Nil means one like
 	// [http.DefaultTransport].
 	Transport http.RoundTripper
@@ -82,14 +85,14 @@ type Options struct {
 	own *http.Transport
 }
 
-// Reach says which paths an engine reads. Paths inside a request that comes
+// A PathPolicy says which paths an engine reads. Paths inside a request that comes
 // through the transport are never read.
-type Reach uint8
+type PathPolicy uint8
 
 const (
 	// InWorkspace confines paths to Config.Workspace, or else the working folder,
 	// and Config.WorkspaceRoots.
-	InWorkspace Reach = iota
+	InWorkspace PathPolicy = iota
 	// InSetWorkspace is InProject without the working folder: with neither
 	// setting, no path is read.
 	InSetWorkspace
@@ -109,28 +112,34 @@ type Engine struct {
 
 	store     *store.Store
 	catalog   *catalog.Catalog
+	processor *picture.Processor
 	converter *document.Converter
+	tesseract *ocr.Tesseract // nil if it is not installed
 	tasks     *task.Group
-	oracle    *sight.Oracle
-	reader    *eyes.Reader
-	courier   *deliver.Courier
+	profiles  *sight.Profiles
+	readings  *reading.Service
+	preparer  *prepare.Preparer
+	sender    *deliver.Sender
 }
 
 // A setup is what depends on the settings.
 type setup struct {
-	fleet *fleet.Fleet
-	paths *workspace.Policy
+	registry *upstream.Registry
+	paths    *workspace.Policy
 }
 
 // New returns an engine, which must be closed. It contacts no provider.
 func New(o Options) (*Engine, error) {
 	o = o.withDefaults()
+	if slices.ContainsFunc(o.Readers, func(r Reader) bool { return r.Info().Name == "" }) {
+		return nil, invalid("a reader has no name: the model is told who read each attachment")
+	}
 	dirs, err := config.FindDirs(o.getenv)
 	if err != nil {
 		return nil, err
 	}
 	e := &Engine{options: o}
-	e.current.Store(&setup{fleet: fleet.New(o.Transport, o.now)})
+	e.current.Store(&setup{registry: upstream.New(o.Transport, o.now)})
 	if err := e.configure(o.Config); err != nil {
 		return nil, err
 	}
@@ -141,21 +150,34 @@ func New(o Options) (*Engine, error) {
 		return nil, err
 	}
 	e.retain()
-	tesseract, _ := ocr.Find() // without it, notes say how to get it
 	work := budget.NewCollecting(workMemory, o.Collect)
-	darkroom := picture.NewDarkroom(work)
+	e.processor, e.converter = picture.NewProcessor(work), document.NewConverter(dirs.Cache, work)
 	e.catalog = catalog.Open(catalog.Options{Dir: dirs.Cache, Offline: o.Offline, Transport: o.Transport, Logger: o.Logger, Now: o.now})
-	e.converter = document.NewConverter(dirs.Cache, work)
 	e.tasks = task.NewGroup(o.Logger)
-	e.oracle = sight.New(context.Background(), sight.Options{
-		Store: e.store, Catalog: e.catalog, Tasks: e.tasks, Logger: o.Logger, Now: o.now, OnSideCall: o.OnSideCall, OnReset: e.reset,
+	e.profiles = sight.New(context.Background(), sight.Options{
+		Store: e.store, Catalog: e.catalog, Tasks: e.tasks, Logger: o.Logger, Now: o.now,
+		OnSideCall: func(c sight.SideCall) { o.OnSideCall(newSideCall(c)) }, OnReset: e.reset,
 	})
-	e.reader = eyes.New(eyes.Options{
-		Store: e.store, Oracle: e.oracle, Darkroom: darkroom, Converter: e.converter, Tesseract: tesseract,
-		Tasks: e.tasks, Logger: o.Logger, Now: o.now,
+	readers, local := e.readers()
+	e.readings = reading.New(reading.Options{
+		Store: e.store, Profiles: e.profiles, Processor: e.processor, Documents: e.converter,
+		Readers: readers, Local: local, Tasks: e.tasks, Logger: o.Logger, Now: o.now,
 	})
-	e.courier = deliver.New(deliver.Options{Oracle: e.oracle, Reader: e.reader, Darkroom: darkroom, Logger: o.Logger, Now: o.now})
+	e.preparer = prepare.New(e.profiles, e.readings, e.processor, o.Logger)
+	e.sender = deliver.New(e.profiles, e.preparer, o.Logger, o.now)
 	return e, nil
+}
+
+// readers returns the readers that are no models: those that come before the eyes, and the local one.
+func (e *Engine) readers() (first []reading.Reader, local reading.Reader) {
+	for _, r := range e.options.Readers {
+		first = append(first, programReader{r, r.Info()})
+	}
+	e.tesseract, _ = ocr.Find() // without it, notes say how to get it
+	if e.tesseract != nil {
+		local = reading.Tesseract{Program: e.tesseract}
+	}
+	return append(first, reading.Converter{Documents: e.converter}), local
 }
 
 func (o Options) withDefaults() Options {
@@ -198,23 +220,23 @@ func (e *Engine) Reconfigure(c Config) error {
 
 // reset drops what the engine has learned and holds only in memory.
 func (e *Engine) reset() {
-	e.current.Load().fleet.Reset()
-	e.reader.Reset()
-	e.courier.Reset()
+	e.current.Load().registry.Reset()
+	e.readings.Reset()
+	e.sender.Reset()
 }
 
 // retain extends originals_retention to what was stored before it was set.
 func (e *Engine) retain() {
-	e.store.Retain(time.Duration(e.current.Load().fleet.Settings.OriginalsRetention))
+	e.store.Retain(time.Duration(e.current.Load().registry.Settings.OriginalsRetention))
 }
 
-func (e *Engine) configure(c Config) error {
-	c, err := c.Resolve(os.Getenv)
+func (e *Engine) configure(public Config) error {
+	c, err := config.Convert[config.Config](public).Resolve(os.Getenv)
 	if err != nil {
 		return err
 	}
 	next := &setup{}
-	if next.fleet, err = e.current.Load().fleet.With(c); err != nil {
+	if next.registry, err = e.current.Load().registry.With(c); err != nil {
 		return err
 	}
 	reach, roots := e.options.Reach, c.WorkspaceRoots
@@ -233,7 +255,7 @@ func (e *Engine) configure(c Config) error {
 	}
 	if next.paths != nil && (reach == InProject || reach == InSetWorkspace) {
 		next.paths = next.paths.HidingAllBut(func(head []byte) bool {
-			return slices.Contains([]document.Kind{document.Picture, document.Audio, document.Video}, document.Identify(head, "").Kind)
+			return slices.Contains([]attachment.Kind{attachment.Picture, attachment.Audio, attachment.Video}, document.Identify(head, "").Kind)
 		})
 	}
 	e.current.Store(next)
@@ -244,27 +266,10 @@ func (e *Engine) configure(c Config) error {
 // caller gave is left alone.
 func (e *Engine) Close() error {
 	e.tasks.Close()
-	e.courier.Close()
+	e.preparer.Close()
 	e.catalog.Close()
 	if e.options.own != nil {
 		e.options.own.CloseIdleConnections()
 	}
 	return errors.Join(e.converter.Close(), e.store.Close())
-}
-
-// LoadConfig reads a settings file. An empty path means config.toml in the usual
-// folder, which need not exist.
-func LoadConfig(path string) (Config, error) {
-	if path != "" {
-		return config.Load(path, os.Getenv)
-	}
-	dirs, err := config.FindDirs(os.Getenv)
-	if err != nil {
-		return Config{}, err
-	}
-	c, err := config.Load(dirs.File(), os.Getenv)
-	if errors.Is(err, fs.ErrNotExist) {
-		return Config{}, nil
-	}
-	return c, err
 }

@@ -142,7 +142,7 @@ func TestNoMixOfHiddenLimitsEndsAConversation(t *testing.T) {
 			r := newRig(t, fake.Model{}, test.setting)
 			var conversations []func()
 			for seed := range 30 {
-				w, model := wire.Names()[seed%len(wire.Names())], fmt.Sprint("seed-", seed)
+				w, model := lendeye.Wire(wire.Names()[seed%len(wire.Names())]), fmt.Sprint("seed-", seed)
 				s := &saga{random: rand.New(rand.NewPCG(uint64(seed), uint64(len(name))))}
 				r.upstream.Models[model] = fussy(w, s.random)
 				conversations = append(conversations, func() { s.wantEveryTurnTaken(r, w, model, test.scans && w != lendeye.Ollama) })

@@ -12,7 +12,7 @@ import (
 
 	"github.com/lendeye/lendeye"
 	"github.com/lendeye/lendeye/internal/fake"
-	"github.com/lendeye/lendeye/internal/specimen"
+	"github.com/lendeye/lendeye/internal/sample"
 )
 
 var blind = fake.Model{Blind: true}
@@ -34,7 +34,7 @@ func TestABlindModelGetsAReadingInEachPicturesPlace(t *testing.T) {
 
 func TestEyesWorkOnEveryWireAndGetNothingOfTheConversation(t *testing.T) {
 	onEveryWire(t, func(t *testing.T, w lendeye.Wire) {
-		r := newRig(t, blind, vision(false), provider("eyes", lendeye.Provider{BaseURL: eyeHost, Wire: string(w), APIKey: "eye-key-1234"}))
+		r := newRig(t, blind, vision(false), provider("eyes", lendeye.Provider{BaseURL: eyeHost, Wire: w, APIKey: "eye-key-1234"}))
 		r.send(lendeye.Chat, fake.User(fake.Text("my private plan"), fake.Image(shot(1)))).ok(t, oneDescribed)
 		call := r.eye.Calls(fake.Reading)[0]
 		if call.Wire != string(w) || call.Key != "eye-key-1234" {
@@ -125,7 +125,7 @@ func TestOCRStandsInUntilTheEyesHaveRestedAndThenGivesWay(t *testing.T) {
 		}
 		return &fake.Reply{Text: "One line of text: connection refused on port 5432"}
 	}
-	picture := specimen.Text("connection refused on port 5432")
+	picture := sample.Text("connection refused on port 5432")
 	told := func() string {
 		return r.send(lendeye.Chat, showing(picture)).ok(t, oneDescribed).report.Attachments[0].Told
 	}

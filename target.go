@@ -3,11 +3,49 @@ package lendeye
 import (
 	"cmp"
 	"os"
+	"slices"
 
 	"github.com/lendeye/lendeye/internal/config"
-	"github.com/lendeye/lendeye/internal/eyes"
-	"github.com/lendeye/lendeye/internal/fleet"
+	"github.com/lendeye/lendeye/internal/reading"
 	"github.com/lendeye/lendeye/internal/sight"
+	"github.com/lendeye/lendeye/internal/upstream"
+	"github.com/lendeye/lendeye/internal/wire"
+)
+
+// A Wire is a provider's protocol.
+type Wire string
+
+// The wires.
+const (
+	Chat      Wire = "chat"      // OpenAI Chat Completions
+	Responses Wire = "responses" // OpenAI Responses
+	Messages  Wire = "messages"  // Anthropic Messages
+	Gemini    Wire = "gemini"    // Gemini generateContent
+	Ollama    Wire = "ollama"    // Ollama's own API
+)
+
+// A Verdict says whether a target can see.
+type Verdict string
+
+// The verdicts.
+const (
+	Sees    Verdict = "sees"
+	Blind   Verdict = "blind"
+	Unknown Verdict = "unknown"
+	// Unreliable is a gateway that drops some pictures. It gets each with its reading.
+	Unreliable Verdict = "unreliable"
+)
+
+// A Source says who gave a verdict.
+type Source string
+
+// The sources, strongest first.
+const (
+	FromSetting  Source = "setting"
+	FromProof    Source = "proof" // the canary
+	FromEndpoint Source = "endpoint"
+	FromCatalog  Source = "catalog"
+	FromNowhere  Source = "none"
 )
 
 // A Ref names a target.
@@ -38,27 +76,22 @@ type Target struct {
 }
 
 // OCR is the name of local OCR wherever an eye is named.
-const OCR = eyes.OCRName
+const OCR = "tesseract"
 
 // Target returns a target's verdict and the eye that would read for it. It calls
 // neither a provider nor the store, and so says only what is known already.
 func (e *Engine) Target(ref Ref) (Target, error) {
-	hop, err := e.hop(ref)
+	targets, err := e.resolve(ref)
 	if err != nil {
 		return Target{}, err
 	}
-	t := hop[0]
-	target := e.target(t)
-	if eye, ok := e.reader.Next(t.Fleet(), &t); ok {
-		target.Eye = eye.String()
-	} else if e.reader.HasOCR(t.Fleet()) {
-		target.Eye = OCR
-	}
+	target := e.target(targets[0])
+	target.Eye = e.readings.NextReader(reading.Job{Registry: targets[0].Registry(), Origin: &targets[0]})
 	return target, nil
 }
 
-func (e *Engine) target(t fleet.Target) Target {
-	p := e.oracle.Profile(t)
+func (e *Engine) target(t upstream.Target) Target {
+	p := e.profiles.Profile(t)
 	target := subjectTarget(sight.SubjectOf(t), p.Verdict, p.Source)
 	if p.Window > 0 {
 		target.Window = &p.Window
@@ -69,18 +102,19 @@ func (e *Engine) target(t fleet.Target) Target {
 	return target
 }
 
-func subjectTarget(s sight.Subject, v Verdict, source Source) Target {
-	return Target{Provider: s.Provider, Model: s.Model, URL: s.URL, Wire: s.Wire, Verdict: v, Source: source}
+func subjectTarget(s sight.Subject, v sight.Verdict, source sight.Source) Target {
+	return Target{Provider: s.Provider, Model: s.Model, URL: s.URL, Wire: Wire(s.Wire), Verdict: Verdict(v), Source: Source(source)}
 }
 
-// hop resolves a reference. Naming a well-known provider enrols it for this call.
-func (e *Engine) hop(ref Ref) (fleet.Hop, error) {
-	f := e.current.Load().fleet
-	if err := checkWire(ref.Wire); err != nil {
+// resolve returns the targets of a reference. Naming a well-known provider enrols it for this call.
+func (e *Engine) resolve(ref Ref) (_ upstream.Targets, err error) {
+	defer func() { err = asInvalid(err) }()
+	w, err := ref.Wire.name()
+	if err != nil {
 		return nil, err
 	}
 	if ref.BaseURL != "" {
-		return f.At(ref.BaseURL, ref.Key, cmp.Or(ref.Wire, Chat), ref.Model)
+		return e.current.Load().registry.At(ref.BaseURL, ref.Key, cmp.Or(w, wire.Chat), ref.Model)
 	}
 	name, model, err := config.SplitRef(ref.Model)
 	if err != nil {
@@ -90,11 +124,18 @@ func (e *Engine) hop(ref Ref) (fleet.Hop, error) {
 	if err != nil {
 		return nil, err
 	}
-	return p.Hop(cmp.Or(ref.Wire, p.Wire()), model), nil
+	return p.On(cmp.Or(w, p.Wire()), model), nil
 }
 
-func (e *Engine) provider(name string) (*fleet.Provider, error) {
-	f := e.current.Load().fleet
+func (w Wire) name() (wire.Name, error) {
+	if w != "" && !slices.Contains(wire.Names(), wire.Name(w)) {
+		return "", invalid("%q is not a wire: use one of %v", w, wire.Names())
+	}
+	return wire.Name(w), nil
+}
+
+func (e *Engine) provider(name string) (*upstream.Provider, error) {
+	f := e.current.Load().registry
 	if p, err := f.Provider(name); err == nil {
 		return p, nil
 	}

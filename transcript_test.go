@@ -18,7 +18,7 @@ import (
 	"github.com/lendeye/lendeye"
 	"github.com/lendeye/lendeye/internal/document/doctest"
 	"github.com/lendeye/lendeye/internal/fake"
-	"github.com/lendeye/lendeye/internal/specimen"
+	"github.com/lendeye/lendeye/internal/sample"
 )
 
 var update = flag.Bool("update", false, "write the transcripts in testdata afresh")
@@ -139,7 +139,7 @@ func scenarios(t *testing.T) map[string]scenario {
 			func(tr *transcript) {
 				tr.turn(fake.User(fake.File("talk.wav", "audio/wav", doctest.WAV(time.Second)), fake.File("clip.mp4", "video/mp4", []byte("\x00\x00\x00\x18ftypmp42\x00\x00\x00\x00mp42isom"))))
 			}},
-		"ocr": {blind, settings(vision(false), chooseEyes, withOCR(t)), two[:1], func(tr *transcript) { tr.turn(showing(specimen.Text("connection refused"), shot(1))) }},
+		"ocr": {blind, settings(vision(false), chooseEyes, withOCR(t)), two[:1], func(tr *transcript) { tr.turn(showing(sample.Text("connection refused"), shot(1))) }},
 		"no-eyes": {blind, settings(vision(false), chooseEyes), two[:1], func(tr *transcript) {
 			tr.turn(history...)
 			tr.turn(attaching("talk.wav", "audio/wav", doctest.WAV(time.Second)))

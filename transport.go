@@ -10,16 +10,16 @@ import (
 
 	"github.com/lendeye/lendeye/internal/budget"
 	"github.com/lendeye/lendeye/internal/deliver"
-	"github.com/lendeye/lendeye/internal/eyes"
-	"github.com/lendeye/lendeye/internal/fleet"
+	"github.com/lendeye/lendeye/internal/reading"
+	"github.com/lendeye/lendeye/internal/upstream"
 )
 
 // The headers that the engine adds to an answer.
 const (
 	// AttachmentsHeader counts the fates, as in "inlined=1, described=2, noted=0".
-	AttachmentsHeader = deliver.AttachmentsHeader
+	AttachmentsHeader = "Lendeye-Attachments"
 	// AnsweredByHeader names the target, as in "main/some-model; endpoint=a".
-	AnsweredByHeader = deliver.AnsweredByHeader
+	AnsweredByHeader = "Lendeye-Answered-By"
 )
 
 // RoundTrip implements [http.RoundTripper]. The end of the request's path tells
@@ -29,11 +29,48 @@ const (
 // endpoints and keys instead, give the SDK a base URL such as "lendeye://NAME/v1".
 func (e *Engine) RoundTrip(req *http.Request) (*http.Response, error) {
 	ctx := req.Context()
-	resp, report, err := e.courier.RoundTrip(e.current.Load().fleet, Owner(ctx), req)
-	if report != nil {
-		e.publish(ctx, *report)
+	job := reading.Job{Registry: e.current.Load().registry, Owner: Owner(ctx), Started: e.options.now()}
+	resp, result, err := e.sender.RoundTrip(job, req)
+	if result == nil {
+		return resp, err
 	}
+	r := e.report(job, result)
+	if resp != nil {
+		if resp.Header == nil {
+			resp.Header = http.Header{}
+		}
+		resp.Header[AnsweredByHeader] = []string{headerText(r.Provider + "/" + r.Model + "; endpoint=" + r.Endpoint)}
+		if len(r.Attachments) > 0 {
+			resp.Header[AttachmentsHeader] = []string{r.Summary()}
+		}
+	}
+	e.publish(ctx, r)
 	return resp, err
+}
+
+// headerText keeps a model's name, which the caller chose, fit for a header.
+func headerText(s string) string {
+	return strings.Map(func(r rune) rune {
+		if r < ' ' || r > '~' {
+			return '?'
+		}
+		return r
+	}, s[:min(len(s), 256)])
+}
+
+func (e *Engine) report(job reading.Job, result *deliver.Result) Report {
+	t, profile := result.Target, &result.Prepared.Policy.Profile
+	r := Report{
+		Owner: job.Owner, Time: job.Started, Wire: Wire(result.Route.Wire), Counting: result.Route.Counting,
+		Provider: t.Provider.Name, Endpoint: t.Endpoint.Label, Model: t.Model,
+		Verdict: Verdict(profile.Verdict), Source: Source(profile.Source),
+		Attempts: result.Attempts, Repairs: result.Repairs, Attachments: newOutcomes(result.Prepared.Outcomes),
+		Seconds: e.options.now().Sub(job.Started).Seconds(), origin: func() *upstream.Target { return new(t) },
+	}
+	if result.Response != nil {
+		r.Status = result.Response.StatusCode
+	}
+	return r
 }
 
 func (e *Engine) publish(ctx context.Context, r Report) {
@@ -102,19 +139,23 @@ func Owner(ctx context.Context) string {
 	return owner
 }
 
-// WithEyesOf returns a context under which files are read by the eyes that an
-// earlier request would have had: its own provider's first,
-// with its key.
+// WithEyesOf returns a context under which files are read by the eyes that an earlier
+// request would have had: its own provider's first, with its key.
 func WithEyesOf(ctx context.Context, r Report) context.Context {
-	return context.WithValue(ctx, originKey{}, deliver.Origin(r))
+	var origin *upstream.Target
+	if r.origin != nil {
+		origin = r.origin()
+	}
+	return context.WithValue(ctx, originKey{}, origin)
 }
 
-// job returns the circumstances of a direct call, whose caller will wait for
-// the best reading that can be had.
-func (e *Engine) job(ctx context.Context, f *fleet.Fleet) eyes.Job {
-	origin, _ := ctx.Value(originKey{}).(*fleet.Target)
-	return eyes.Job{
-		Fleet: f, Origin: origin, Owner: Owner(ctx), Effort: eyes.Patient, Caller: budget.Caller{Name: Owner(ctx)},
-		Started: e.options.now(), Deadline: time.Now().Add(eyes.Deadline(f.Settings)),
+// directCall returns the context and job of a call whose caller will wait for the best
+// reading that can be had.
+func (e *Engine) directCall(ctx context.Context) (context.Context, reading.Job) {
+	origin, _ := ctx.Value(originKey{}).(*upstream.Target)
+	job := reading.Job{
+		Registry: e.current.Load().registry, Origin: origin, Owner: Owner(ctx), Effort: reading.WaitForBest, Started: e.options.now(),
 	}
+	job.Deadline = time.Now().Add(job.Timeout())
+	return budget.WithCaller(ctx, budget.Caller{Name: job.Owner}), job
 }

@@ -147,7 +147,7 @@ func TestAVerdictThatOtherKeysCrowdOutOfMemoryStillCounts(t *testing.T) {
 	}
 	for i := range 1100 {
 		s.Put(t.Context(), store.Space{Kind: store.Facts}, store.Record{
-			Name: fmt.Sprintf("sight/%024d/other\n", i), Value: []byte(`{"model":"other","verdict":"sees"}`),
+			Name: fmt.Sprintf("sight/%024d/other\n", i), Value: []byte(`{"model":"other","verdict":"sees"}` + strings.Repeat(" ", 8<<10)),
 		})
 	}
 	s.Close()

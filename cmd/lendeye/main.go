@@ -6,7 +6,7 @@ import (
 	"os"
 
 	"github.com/lendeye/lendeye/internal/cli"
-	_ "github.com/lendeye/lendeye/internal/picture/phone" // HEIC and AVIF, which the library leaves out
+	_ "github.com/lendeye/lendeye/internal/picture/heif" // HEIC and AVIF, which the library leaves out
 )
 
 func main() {

@@ -15,7 +15,7 @@ import (
 	xdraw "golang.org/x/image/draw"
 
 	"github.com/lendeye/lendeye/internal/fake"
-	"github.com/lendeye/lendeye/internal/specimen"
+	"github.com/lendeye/lendeye/internal/sample"
 )
 
 func newRandom(seed, stream uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, stream)) }
@@ -84,14 +84,14 @@ func photoJPEG(seed uint64, width, height int) []byte {
 	return file.Bytes()
 }
 
-// screenshot fills a screen with specimens side by side, and returns their text.
+// screenshot fills a screen with samples side by side, and returns their text.
 // With a photograph in its corner it compresses as real screens do.
 func screenshot(seed uint64, width, height int, withPhoto bool) (file []byte, text string) {
 	screen := image.NewRGBA(image.Rect(0, 0, width, height))
 	draw.Draw(screen, screen.Rect, image.White, image.Point{}, draw.Src)
-	kinds := specimen.Kinds()
+	kinds := sample.Kinds()
 	for at, rowHeight, i := (image.Point{}), 0, 0; ; i++ {
-		s := specimen.New(kinds[i%len(kinds)], seed+uint64(i))
+		s := sample.New(kinds[i%len(kinds)], seed+uint64(i))
 		window := must(png.Decode(bytes.NewReader(s.PNG)))
 		size := window.Bounds().Size()
 		if at.X+size.X > width {

@@ -14,7 +14,7 @@ import (
 	"github.com/lendeye/lendeye/e2e/rig"
 	"github.com/lendeye/lendeye/internal/budget"
 	"github.com/lendeye/lendeye/internal/picture"
-	"github.com/lendeye/lendeye/internal/specimen"
+	"github.com/lendeye/lendeye/internal/sample"
 )
 
 //go:embed pillow.py
@@ -22,7 +22,7 @@ var pillowScript string
 
 func (b *bench) pictures() {
 	heading("wall ms to shrink and encode", "lendeye", "its CPU", "Pillow", "as fast", "target", "PSNR, lendeye / Pillow", "KB, lendeye / Pillow")
-	darkroom := picture.NewDarkroom(budget.New(picture.MemoryLimit))
+	processor := picture.NewProcessor(budget.New(picture.MemoryLimit))
 	screen := func(width, height int) []byte {
 		file, _ := screenshot(b.seed, width, height, true)
 		return file
@@ -41,7 +41,7 @@ func (b *bench) pictures() {
 	} {
 		var fitted picture.Picture
 		fit := func() {
-			fitted = must(darkroom.Fit(context.Background(), input.file, picture.Limits{MaxSide: input.side}))
+			fitted = must(processor.Fit(context.Background(), input.file, picture.Limits{MaxSide: input.side}))
 		}
 		got := compare(wallOf(fit), cpuOf(os.Getpid(), fit))
 		out, err := exec.Command(b.python, "-c", pillowScript, b.file("input", input.file), b.file("ours", fitted.Data)).Output()
@@ -81,7 +81,7 @@ func (b *bench) readings() {
 			wallOf(func() { plain = string(must(exec.Command("tesseract", path, "-").Output())) }))
 		ours := b.command(home, "describe", fmt.Sprintf("att_%.6x", sha256.Sum256(file))) // by id, it is not cut
 		row(fmt.Sprintf("`describe` by OCR, %dx%d, beside plain `tesseract`; recall %.0f%% and %.0f%%",
-			size[0], size[1], 100*specimen.Recall(truth, ours), 100*specimen.Recall(truth, plain)),
+			size[0], size[1], 100*sample.Recall(truth, ours), 100*sample.Recall(truth, plain)),
 			ms(got[0]), ms(got[1]), ratio(got[0], got[1]), map[int]string{1080: "1x"}[size[1]])
 	}
 }

@@ -19,7 +19,7 @@ import (
 	"github.com/lendeye/lendeye/e2e/rig"
 	"github.com/lendeye/lendeye/internal/fake"
 	"github.com/lendeye/lendeye/internal/refusal"
-	"github.com/lendeye/lendeye/internal/specimen"
+	"github.com/lendeye/lendeye/internal/sample"
 )
 
 const (
@@ -107,7 +107,7 @@ func TestLlamaServer(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	picture := fake.Image(specimen.Text("connection refused"))
+	picture := fake.Image(sample.Text("connection refused"))
 	attached := fake.User(fake.Text("What is this?"), picture)
 	fromTool := []fake.Option{fake.User(fake.Text("Look.")), fake.ToolResult("screenshot", picture)}
 

@@ -10,13 +10,13 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/lendeye/lendeye/internal/fake"
-	"github.com/lendeye/lendeye/internal/specimen"
+	"github.com/lendeye/lendeye/internal/sample"
 )
 
 var screenshots = flag.String("screenshots", "", "write screenshots of the page into this `folder`")
 
 func TestThePageFitsEveryWindowInLightAndDark(t *testing.T) {
-	terminal, chart := specimen.New(specimen.Terminal, 1), specimen.New(specimen.Chart, 1)
+	terminal, chart := sample.New(sample.Terminal, 1), sample.New(sample.Chart, 1)
 	readings := map[string]string{
 		fake.Shows(terminal.PNG): "A terminal window.\n\n" + terminal.Text,
 		fake.Shows(chart.PNG):    "A bar chart.\n\n" + chart.Text,

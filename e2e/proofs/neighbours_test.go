@@ -14,7 +14,7 @@ import (
 
 	"github.com/lendeye/lendeye/e2e/rig"
 	"github.com/lendeye/lendeye/internal/fake"
-	"github.com/lendeye/lendeye/internal/specimen"
+	"github.com/lendeye/lendeye/internal/sample"
 )
 
 // meanwhile keeps some requests under way until they are answered or the test ends, and
@@ -72,7 +72,7 @@ func TestNeighboursOfALongQueueForOCRDoNotWait(t *testing.T) {
 	const queued = 100
 	p := lendeye.Serve(t, rig.Options{Config: fmt.Sprintf("[providers.main]\nbase_url = %q\nvision = false\n", newSink(t, 0).url)})
 	screenshot := func(seed int) *http.Request {
-		return request(p.URL+chatPath, bytes.NewReader(turn(fake.Image(specimen.New(specimen.Terminal, uint64(seed)).PNG))))
+		return request(p.URL+chatPath, bytes.NewReader(turn(fake.Image(sample.New(sample.Terminal, uint64(seed)).PNG))))
 	}
 	ended := meanwhile(t, queued, screenshot)
 	within(t, 30*time.Second, "the queue moves", func() bool { return ended.Load() >= 4 })

@@ -15,7 +15,6 @@ type Limits struct {
 	// In a request with more than ManyAfter pictures, no side may pass ManySide.
 	ManyAfter   int  `json:"many_after,omitzero"`
 	ManySide    int  `json:"many_side,omitzero"`
-	MaxPDFPages int  `json:"max_pdf_pages,omitzero"`
 	MaxPDFBytes int  `json:"max_pdf_bytes,omitzero"`
 	NoURLs      bool `json:"no_urls,omitzero"` // it does not fetch pictures
 }
@@ -29,7 +28,6 @@ func (l Limits) Tighten(m Limits) Limits {
 		MaxRequestBytes: tighter(l.MaxRequestBytes, m.MaxRequestBytes),
 		ManyAfter:       tighter(l.ManyAfter, m.ManyAfter),
 		ManySide:        tighter(l.ManySide, m.ManySide),
-		MaxPDFPages:     tighter(l.MaxPDFPages, m.MaxPDFPages),
 		MaxPDFBytes:     tighter(l.MaxPDFBytes, m.MaxPDFBytes),
 		NoURLs:          l.NoURLs || m.NoURLs,
 	}
@@ -65,10 +63,10 @@ var published = []struct {
 }{
 	{"openai", Limits{Picture: picture.Limits{StillOnly: true, MaxPatches32: 30_000}, MaxPictures: 1500, MaxRequestBytes: 512 * mb, MaxPDFBytes: 50 * mb}},
 	{"azure", Limits{Picture: picture.Limits{StillOnly: true, MaxBytes: 20 * mib}, MaxPictures: 50, MaxPDFBytes: 50 * mb}},
-	{"anthropic", Limits{Picture: picture.Limits{MaxBytes: 10 * base64MiB, MaxSide: 8000}, MaxPictures: 600, MaxRequestBytes: 32 * mb, ManyAfter: 20, ManySide: 2000, MaxPDFPages: 600}},
+	{"anthropic", Limits{Picture: picture.Limits{MaxBytes: 10 * base64MiB, MaxSide: 8000}, MaxPictures: 600, MaxRequestBytes: 32 * mb, ManyAfter: 20, ManySide: 2000}},
 	{"bedrock", Limits{Picture: picture.Limits{MaxBytes: 5 * base64MiB, MaxSide: 8000}, MaxRequestBytes: 20 * mb, NoURLs: true}},
-	{"gemini", Limits{Picture: picture.Limits{Formats: googleFormats}, MaxPictures: 3600, MaxRequestBytes: 100 * mb, MaxPDFPages: 1000, MaxPDFBytes: 50 * mb}},
-	{"vertex", Limits{Picture: picture.Limits{Formats: googleFormats, MaxBytes: 7 * mb}, MaxPictures: 3000, MaxPDFPages: 1000, MaxPDFBytes: 50 * mb}},
+	{"gemini", Limits{Picture: picture.Limits{Formats: googleFormats}, MaxPictures: 3600, MaxRequestBytes: 100 * mb, MaxPDFBytes: 50 * mb}},
+	{"vertex", Limits{Picture: picture.Limits{Formats: googleFormats, MaxBytes: 7 * mb}, MaxPictures: 3000, MaxPDFBytes: 50 * mb}},
 	{"deepseek", Limits{Picture: picture.Limits{MaxBytes: 32 * mib, MaxSide: 8192}, MaxPictures: 600, MaxRequestBytes: 48 * mib, ManyAfter: 14, ManySide: 4096}},
 	{"zai zhipu", Limits{Picture: picture.Limits{Formats: plainFormats, MaxBytes: 5 * mb, MaxSide: 6000}, MaxPictures: 150}},
 	{"moonshot", Limits{MaxRequestBytes: 100 * mb, NoURLs: true}},
@@ -107,7 +105,7 @@ func LimitsOf(kind string, m Model) Limits {
 		l.Picture.Formats = commonFormats
 	}
 	if kind == "anthropic" && m.Window <= 200_000 {
-		l.MaxPictures, l.MaxPDFPages = 100, 100
+		l.MaxPictures = 100
 	}
 	for _, row := range resellers {
 		if among(row.kinds, kind) && strings.Contains(m.ID, "claude-") {

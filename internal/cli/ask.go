@@ -18,9 +18,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lendeye/lendeye"
+	"github.com/lendeye/lendeye/internal/attachment"
 	"github.com/lendeye/lendeye/internal/clipboard"
 	"github.com/lendeye/lendeye/internal/document"
-	"github.com/lendeye/lendeye/internal/eyes"
 	"github.com/lendeye/lendeye/internal/rpc"
 )
 
@@ -98,7 +98,7 @@ func (a *app) askTurn(ctx context.Context, args []string, flags askFlags) (t len
 		switch {
 		case err != nil:
 			return t, fmt.Errorf("reading standard input: %w", err)
-		case t.Text == "" && len(piped) <= eyes.MaxBytes && document.Identify(piped, "").Kind == document.Text && utf8.Valid(piped):
+		case t.Text == "" && len(piped) <= attachment.MaxBytes && document.Identify(piped, "").Kind == attachment.Text && utf8.Valid(piped):
 			t.Text = string(bytes.TrimSpace(bytes.TrimPrefix(piped, []byte("\ufeff"))))
 		case len(piped) > 0:
 			t.Files = append(t.Files, lendeye.File{Name: "stdin", Data: piped, Pages: flags.pages})
@@ -123,7 +123,7 @@ func (a *app) askPiped() ([]byte, error) {
 	defer time.AfterFunc(askPatience, func() {
 		fmt.Fprintln(a.stderr, "lendeye: waiting for standard input to end; if there is none, add </dev/null")
 	}).Stop()
-	data, err := io.ReadAll(io.LimitReader(a.stdin, eyes.MaxBytes+1))
+	data, err := io.ReadAll(io.LimitReader(a.stdin, attachment.MaxBytes+1))
 	if errors.Is(err, syscall.EBADF) { // not open for reading, as under nohup
 		return nil, nil
 	}
@@ -132,7 +132,7 @@ func (a *app) askPiped() ([]byte, error) {
 
 func (a *app) askRehearse(ctx context.Context, c *lendeye.Conversation, t lendeye.Turn) error {
 	done := a.progress("preparing the request")
-	body, reply, err := c.Rehearse(ctx, t)
+	body, reply, err := c.DryRun(ctx, t)
 	done()
 	if err != nil {
 		return err

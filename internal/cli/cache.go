@@ -15,7 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lendeye/lendeye"
-	"github.com/lendeye/lendeye/internal/eyes"
+	"github.com/lendeye/lendeye/internal/attachment"
 )
 
 // cacheShown is how many attachments the summary lists.
@@ -110,7 +110,7 @@ func cacheEntries(ctx context.Context, engine *lendeye.Engine, name string) ([]c
 
 // cacheID returns the id of a file, or the name itself if it is an id or empty.
 func cacheID(name string) (string, error) {
-	if name == "" || eyes.IsID(name) {
+	if name == "" || attachment.IsID(name) {
 		return name, nil
 	}
 	f, err := os.Open(name)
@@ -120,8 +120,8 @@ func cacheID(name string) (string, error) {
 		return "", err
 	}
 	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, eyes.MaxBytes+1))
-	return eyes.NewItem(data, name).ID(), err
+	data, err := io.ReadAll(io.LimitReader(f, attachment.MaxBytes+1))
+	return attachment.Identity{Digest: attachment.Digest(data)}.ID(), err
 }
 
 // cacheList prints a summary and the most attachments asked for, with 0 for all.

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lendeye/lendeye"
-	"github.com/lendeye/lendeye/internal/eyes"
+	"github.com/lendeye/lendeye/internal/attachment"
 )
 
 func (a *app) describeCommand() *cobra.Command {
@@ -108,7 +108,7 @@ func (a *app) files(args []string, pages string) ([]lendeye.File, error) {
 	for i, arg := range args {
 		files[i] = lendeye.File{Path: arg, Pages: pages}
 		if arg == "-" {
-			data, err := io.ReadAll(io.LimitReader(a.stdin, eyes.MaxBytes+1))
+			data, err := io.ReadAll(io.LimitReader(a.stdin, attachment.MaxBytes+1))
 			if err != nil {
 				return nil, fmt.Errorf("reading standard input: %w", err)
 			}

@@ -27,8 +27,8 @@ func (a *app) configPath() (string, error) {
 }
 
 // settings returns the settings file with the flags laid over it.
-func (a *app) settings() (lendeye.Config, error) {
-	c, err := lendeye.LoadConfig(a.configFile)
+func (a *app) settings() (config.Config, error) {
+	c, err := config.LoadOrDefault(a.configFile, os.Getenv)
 	if err != nil || len(a.eyes) == 0 {
 		return c, err
 	}
@@ -42,17 +42,21 @@ func (a *app) settings() (lendeye.Config, error) {
 // engine opens an engine on the settings. Unless the options bring a logger,
 // warnings go to standard error.
 func (a *app) engine(o lendeye.Options) (*lendeye.Engine, error) {
-	var err error
-	if o.Config, err = a.settings(); err != nil {
+	settings, err := a.settings()
+	if err != nil {
 		return nil, err
 	}
+	o.Config = public(settings)
 	if o.Logger == nil {
-		o.Logger = newLogger(a.stderr, o.Config, slog.LevelWarn)
+		o.Logger = newLogger(a.stderr, settings, slog.LevelWarn)
 	}
 	return lendeye.New(o)
 }
 
-func newLogger(w io.Writer, c lendeye.Config, level slog.Level) *slog.Logger {
+// public returns settings as the library takes them.
+func public(c config.Config) lendeye.Config { return config.Convert[lendeye.Config](c) }
+
+func newLogger(w io.Writer, c config.Config, level slog.Level) *slog.Logger {
 	options := &slog.HandlerOptions{Level: level}
 	if c.LogFormat == "json" {
 		return slog.New(slog.NewJSONHandler(w, options))

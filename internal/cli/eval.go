@@ -63,7 +63,7 @@ func evalSamples(args []string, seed uint64) (samples []eval.Sample, skipped []s
 	if len(args) > 0 {
 		return eval.Folder(args[0])
 	}
-	return eval.Specimens(seed), nil, nil
+	return eval.Samples(seed), nil, nil
 }
 
 // evalEyes returns the models that were named, even any thought blind, or else

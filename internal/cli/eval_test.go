@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/lendeye/lendeye/internal/fake"
-	"github.com/lendeye/lendeye/internal/specimen"
+	"github.com/lendeye/lendeye/internal/sample"
 )
 
 func TestEvalScoresEyesOnAFolderAndStoresNothing(t *testing.T) {
@@ -32,7 +32,7 @@ func TestEvalScoresEyesOnAFolderAndStoresNothing(t *testing.T) {
 }
 
 func TestEvalGeneratesItsSpecimensFromTheSeed(t *testing.T) {
-	chart := specimen.New(specimen.Chart, 7).Text
+	chart := sample.New(sample.Chart, 7).Text
 	operatorHome(t, &fake.Provider{Script: func(c fake.Call) *fake.Reply {
 		if c.Purpose != fake.Reading {
 			return nil

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lendeye/lendeye"
+	"github.com/lendeye/lendeye/internal/config"
 	"github.com/lendeye/lendeye/internal/mcpserver"
 )
 
@@ -34,7 +35,7 @@ func (a *app) stdioCommand(c *cobra.Command, serve func(context.Context, *lendey
 	var workspace string
 	c.Flags().StringVar(&workspace, "workspace", "", "read files only within `DIR` (default: the workspace setting, or a working folder that is not home or above it)")
 	a.eyesFlag(c)
-	confined := func(settings lendeye.Config) lendeye.Config {
+	confined := func(settings config.Config) config.Config {
 		settings.Workspace = cmp.Or(workspace, settings.Workspace)
 		return settings
 	}
@@ -47,12 +48,12 @@ func (a *app) stdioCommand(c *cobra.Command, serve func(context.Context, *lendey
 			return err
 		}
 		log := newLogger(a.stderr, settings, slog.LevelWarn)
-		engine, err := lendeye.New(lendeye.Options{Config: confined(settings), Reach: lendeye.InProject, Logger: log})
+		engine, err := lendeye.New(lendeye.Options{Config: public(confined(settings)), Reach: lendeye.InProject, Logger: log})
 		if err != nil {
 			return err
 		}
 		defer engine.Close()
-		stopWatching := a.watchSettings(ctx, log, func(next lendeye.Config) error { return engine.Reconfigure(confined(next)) })
+		stopWatching := a.watchSettings(ctx, log, func(next config.Config) error { return engine.Reconfigure(public(confined(next))) })
 		defer stopWatching()
 		if isTerminal(a.stdin) {
 			c.PrintErrf("Waiting for a client's messages on standard input. `%s --help` says more; Ctrl-C ends it.\n", c.CommandPath())

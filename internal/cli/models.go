@@ -15,7 +15,6 @@ import (
 
 	"github.com/lendeye/lendeye"
 	"github.com/lendeye/lendeye/internal/config"
-	"github.com/lendeye/lendeye/internal/sight"
 )
 
 // modelsShown is the most models of one provider that the overview lists in full.
@@ -124,7 +123,7 @@ func (a *app) admitKeyless(engine *lendeye.Engine, provider string) error {
 	}
 	settings.Providers = map[string]config.Provider{provider: {}}
 	settings.DefaultProvider, settings.Eyes = "", config.Eyes{}
-	return engine.Reconfigure(settings)
+	return engine.Reconfigure(public(settings))
 }
 
 // withProven adds what was proven under other keys, wires and URLs.
@@ -151,7 +150,7 @@ func modelName(t lendeye.Target) string { return t.Provider + "/" + t.Model }
 
 // firsthand reports whether a verdict is the user's or the canary's.
 func firsthand(t lendeye.Target) bool {
-	return t.Source == sight.FromSetting || t.Source == sight.FromProof
+	return t.Source == lendeye.FromSetting || t.Source == lendeye.FromProof
 }
 
 // printModelsOverview prints a table, and a line for each list too long for it.
@@ -196,7 +195,7 @@ func (a *app) printModels(targets []lendeye.Target) {
 		if t.Price != nil {
 			input, output = perMillion(t.Price.Input), perMillion(t.Price.Output)
 		}
-		if t.Source == sight.FromProof {
+		if t.Source == lendeye.FromProof {
 			rows[0][6], where = "PROVEN AT", fmt.Sprintf("%s (%s)", t.URL, t.Wire)
 		}
 		rows = append(rows, []string{modelName(t), string(t.Verdict), string(t.Source), window, input, output, where})
@@ -237,7 +236,7 @@ the model's name alone. The exit status is 1 if nothing was proven.`,
 			if err != nil {
 				return cmp.Or(ctx.Err(), fmt.Errorf("%s: %w", modelName(before), err))
 			}
-			if before.Source == sight.FromSetting && before.Verdict != target.Verdict {
+			if before.Source == lendeye.FromSetting && before.Verdict != target.Verdict {
 				fmt.Fprintf(a.stderr, "lendeye: `vision` in the settings says %q, and still wins; remove it to use this finding\n", before.Verdict)
 			}
 			if *asJSON {

@@ -66,7 +66,7 @@ func (u upstreamFlags) ref() (lendeye.Ref, error) {
 		return lendeye.Ref{}, err
 	}
 	ref := lendeye.Ref{BaseURL: base.String(), Wire: lendeye.Wire(cmp.Or(u.wire, config.WireAt(base.String())))}
-	if !slices.Contains(wire.Names(), ref.Wire) {
+	if !slices.Contains(wire.Names(), wire.Name(ref.Wire)) {
 		return lendeye.Ref{}, fmt.Errorf("--wire %q is not one of %s", u.wire, wireChoices())
 	}
 	if u.keyEnv != "" {

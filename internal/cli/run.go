@@ -78,7 +78,7 @@ The exit status is the client's.`,
 
 // run starts the client and sums up when it has ended. Ctrl-C is the client's, so
 // it does not end ctx.
-func (a *app) run(ctx context.Context, r launch.Request, settings lendeye.Config, dirs config.Dirs) error {
+func (a *app) run(ctx context.Context, r launch.Request, settings config.Config, dirs config.Dirs) error {
 	file, err := openRunLog(dirs.State)
 	if err != nil {
 		return fmt.Errorf("%w; set LENDEYE_HOME to a folder that you can write to", err)
@@ -97,7 +97,7 @@ func (a *app) run(ctx context.Context, r launch.Request, settings lendeye.Config
 	return exitStatus(status)
 }
 
-func (a *app) runBehindProxy(ctx context.Context, r launch.Request, settings lendeye.Config, tally *runTally, log *slog.Logger) (status int, err error) {
+func (a *app) runBehindProxy(ctx context.Context, r launch.Request, settings config.Config, tally *runTally, log *slog.Logger) (status int, err error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return 0, err
@@ -115,7 +115,7 @@ func (a *app) runBehindProxy(ctx context.Context, r launch.Request, settings len
 	}
 
 	engine, own, err := servedEngine(lendeye.Options{
-		Config: inWorkingFolder(settings), Reach: lendeye.InProject, Logger: log,
+		Config: public(inWorkingFolder(settings)), Reach: lendeye.InProject, Logger: log,
 		OnReport: tally.report, OnSideCall: tally.sideCall,
 	})
 	if err != nil {
@@ -126,7 +126,7 @@ func (a *app) runBehindProxy(ctx context.Context, r launch.Request, settings len
 	if err != nil {
 		return 0, err
 	}
-	defer a.watchSettings(ctx, log, func(next lendeye.Config) error { return engine.Reconfigure(inWorkingFolder(next)) })()
+	defer a.watchSettings(ctx, log, func(next config.Config) error { return engine.Reconfigure(public(inWorkingFolder(next))) })()
 
 	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var server sync.WaitGroup
@@ -146,7 +146,7 @@ func (a *app) runBehindProxy(ctx context.Context, r launch.Request, settings len
 }
 
 // runPlan plans a client's set-up, and says what the user should know before it starts.
-func (a *app) runPlan(r launch.Request, settings lendeye.Config) (launch.Setup, error) {
+func (a *app) runPlan(r launch.Request, settings config.Config) (launch.Setup, error) {
 	setup, err := launch.Plan(r)
 	if err != nil {
 		return setup, err
@@ -176,7 +176,7 @@ func runRoutes(address func(n int) string) func(upstream, wire string) string {
 
 // inWorkingFolder makes the model's paths start where the client's do. A
 // workspace in the settings can still be read.
-func inWorkingFolder(settings lendeye.Config) lendeye.Config {
+func inWorkingFolder(settings config.Config) config.Config {
 	if settings.Workspace != "" {
 		settings.WorkspaceRoots = append(slices.Clone(settings.WorkspaceRoots), settings.Workspace)
 		settings.Workspace = ""

@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"github.com/lendeye/lendeye"
-	"github.com/lendeye/lendeye/internal/fleet"
 	"github.com/lendeye/lendeye/internal/launch"
 	"github.com/lendeye/lendeye/internal/proxy"
+	"github.com/lendeye/lendeye/internal/upstream"
 )
 
 // runPaths are the addresses of one run's proxy. Other users of the machine can
@@ -42,7 +42,7 @@ func (p runPaths) router(upstreams []launch.Upstream, engine *lendeye.Engine, ow
 			return nil, err
 		}
 		if to.Default {
-			base = &url.URL{Scheme: fleet.Scheme}
+			base = &url.URL{Scheme: upstream.Scheme}
 		}
 		destination := func(in *url.URL) *url.URL {
 			return proxy.Under(base, in, func(base, request string) string { return base + request })

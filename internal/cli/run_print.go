@@ -6,14 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lendeye/lendeye"
 	"github.com/lendeye/lendeye/internal/config"
 	"github.com/lendeye/lendeye/internal/launch"
 )
 
 // runByHand prints a set-up that needs no `run`: a `lendeye serve` for each
 // upstream, and a client that starts `lendeye mcp` itself.
-func (a *app) runByHand(r launch.Request, settings lendeye.Config, dirs config.Dirs) (err error) {
+func (a *app) runByHand(r launch.Request, settings config.Config, dirs config.Dirs) (err error) {
 	const firstPort = 8787
 	listen := func(n int) string { return fmt.Sprint("127.0.0.1:", firstPort+n) }
 	var flags []string
@@ -59,7 +58,7 @@ func (a *app) runByHand(r launch.Request, settings lendeye.Config, dirs config.D
 
 // runVariables names the variables that lendeye's folders and keys come from,
 // since some clients hide the environment from an MCP server.
-func runVariables(env []string, settings lendeye.Config) (names []string) {
+func runVariables(env []string, settings config.Config) (names []string) {
 	secrets := settings.Secrets()
 	for _, entry := range env {
 		name, value, _ := strings.Cut(entry, "=")

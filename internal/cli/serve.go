@@ -72,7 +72,7 @@ func (a *app) serve(ctx context.Context, rawUpstream, listen string) error {
 		return err
 	}
 	log := newLogger(a.stderr, settings, slog.LevelInfo)
-	engine, own, err := servedEngine(lendeye.Options{Config: settings, Reach: lendeye.InSetWorkspace, Logger: log})
+	engine, own, err := servedEngine(lendeye.Options{Config: public(settings), Reach: lendeye.InSetWorkspace, Logger: log})
 	if err != nil {
 		return err
 	}
@@ -89,12 +89,12 @@ func (a *app) serve(ctx context.Context, rawUpstream, listen string) error {
 	link := pageLink(address, secret, guarded)
 	withdraw := publishLink(ctx, dirs.State, link, log)
 	defer withdraw()
-	stopWatching := a.watchSettings(ctx, log, func(next lendeye.Config) error {
+	stopWatching := a.watchSettings(ctx, log, func(next config.Config) error {
 		// A file that was cut short must not let everyone in.
 		if guarded && len(next.AccessTokens) == 0 {
 			return errors.New("access_tokens is gone: restart lendeye to serve without tokens")
 		}
-		if err := engine.Reconfigure(next); err != nil {
+		if err := engine.Reconfigure(public(next)); err != nil {
 			return err
 		}
 		p.SetTokens(next.AccessTokens)
@@ -113,12 +113,12 @@ func (a *app) serve(ctx context.Context, rawUpstream, listen string) error {
 }
 
 // fixed returns the settings that are read only at the start.
-func fixed(c lendeye.Config) [6]any {
+func fixed(c config.Config) [6]any {
 	return [...]any{c.Listen, c.Store, c.StoreSize, c.TLSCert, c.TLSKey, c.LogFormat}
 }
 
 // checkExposure refuses to serve other machines without access tokens.
-func checkExposure(listen string, settings lendeye.Config) error {
+func checkExposure(listen string, settings config.Config) error {
 	host, _, err := net.SplitHostPort(listen)
 	if err != nil {
 		return fmt.Errorf("--listen %q is not HOST:PORT, such as %s", listen, defaultListen)
@@ -129,7 +129,7 @@ func checkExposure(listen string, settings lendeye.Config) error {
 	return nil
 }
 
-func listenOn(listen string, settings lendeye.Config) (l net.Listener, address string, err error) {
+func listenOn(listen string, settings config.Config) (l net.Listener, address string, err error) {
 	var secure *tls.Config
 	if settings.TLSCert != "" {
 		certificate, err := tls.LoadX509KeyPair(settings.TLSCert, settings.TLSKey)
@@ -148,7 +148,7 @@ func listenOn(listen string, settings lendeye.Config) (l net.Listener, address s
 }
 
 // eyesSummary says who will read pictures, or how to get someone.
-func eyesSummary(settings lendeye.Config, hasOCR bool) string {
+func eyesSummary(settings config.Config, hasOCR bool) string {
 	if !config.On(settings.Eyes.Enabled) {
 		return "off: a blind model gets notes"
 	}

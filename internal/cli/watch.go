@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/lendeye/lendeye"
+	"github.com/lendeye/lendeye/internal/config"
 )
 
 // watchInterval is how often a running proxy looks at its settings file. Looking
@@ -17,7 +17,7 @@ const watchInterval = 250 * time.Millisecond
 
 // watchSettings applies each change of the settings file until stop is called.
 // Settings that do not load or apply leave the old ones in force.
-func (a *app) watchSettings(ctx context.Context, log *slog.Logger, apply func(lendeye.Config) error) (stop func()) {
+func (a *app) watchSettings(ctx context.Context, log *slog.Logger, apply func(config.Config) error) (stop func()) {
 	path, _ := a.configPath() // the settings have been read from it already
 	applied, _ := os.ReadFile(path)
 	ctx, cancel := context.WithCancel(ctx)

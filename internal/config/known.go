@@ -7,17 +7,24 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/lendeye/lendeye/internal/wire"
 )
 
 const (
-	chat      = "chat"
-	messages  = "messages"
-	responses = "responses"
-	gemini    = "gemini"
-	ollama    = "ollama"
+	chat      = string(wire.Chat)
+	messages  = string(wire.Messages)
+	responses = string(wire.Responses)
+	gemini    = string(wire.Gemini)
+	ollama    = string(wire.Ollama)
 )
 
-var wires = []string{chat, messages, responses, gemini, ollama}
+func wires() (names []string) {
+	for _, w := range wire.Names() {
+		names = append(names, string(w))
+	}
+	return names
+}
 
 // Known describes a well-known provider.
 type Known struct {
@@ -196,7 +203,7 @@ func wireAt(name, baseURL string) string {
 	if !ok || err != nil {
 		return chat
 	}
-	for _, wire := range append([]string{v.Wire}, wires...) {
+	for _, wire := range append([]string{v.Wire}, wires()...) {
 		if under, ok := v.paths[wire]; ok && under == u.Path {
 			return wire
 		}

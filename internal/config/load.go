@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -112,4 +113,20 @@ func (ps problems) in(path, text string) error {
 		errs = append(errs, fmt.Errorf("%s:%d: %w", path, doc.line(p.key), p))
 	}
 	return errors.Join(errs...)
+}
+
+// LoadOrDefault is Load, with "" for the file in the usual folder, which need not exist.
+func LoadOrDefault(path string, getenv func(string) string) (Config, error) {
+	if path != "" {
+		return Load(path, getenv)
+	}
+	dirs, err := FindDirs(getenv)
+	if err != nil {
+		return Config{}, err
+	}
+	c, err := Load(dirs.File(), getenv)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Config{}, nil
+	}
+	return c, err
 }

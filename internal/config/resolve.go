@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/lendeye/lendeye/internal/store"
 )
 
 // Resolve checks every setting and returns a copy that shares nothing with c.
@@ -136,7 +138,7 @@ func (c *Config) paths() []*string {
 }
 
 func (r *resolver) server(c Config) {
-	if c.Store != "" {
+	if c.Store != "" && c.Store != store.InMemory {
 		r.url(key{"store"}, c.Store, "valkey", "valkeys", "redis", "rediss")
 	}
 	if c.Listen != "" && !r.pending(c.Listen) {

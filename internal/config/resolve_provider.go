@@ -14,7 +14,7 @@ func (r *resolver) provider(name string, p Provider) Provider {
 	if !madeOf(name, "_-.") || name[0] == '.' {
 		r.add(k, "a provider's name is part of a URL; use letters, digits, '_', '-' and '.'")
 	}
-	r.oneOf(k.dot("wire"), p.Wire, wires...)
+	r.oneOf(k.dot("wire"), p.Wire, wires()...)
 	r.oneOf(k.dot("strategy"), p.Strategy, "sticky", "round_robin")
 	flat := r.endpoint(k, Endpoint{APIKey: p.APIKey, BaseURL: p.BaseURL, Headers: p.Headers})
 	p.APIKey, p.BaseURL, p.Headers = flat.APIKey, flat.BaseURL, flat.Headers
@@ -58,7 +58,7 @@ func (r *resolver) impliedURL(name string, p Provider) string {
 		r.add(k, "needs a base_url, or a well-known name; %s", suggest(name, names))
 	case known.BaseURL == "":
 		r.add(k, "needs %s; set base_url", known.Needs)
-	case base == "" && slices.Contains(wires, p.Wire):
+	case base == "" && slices.Contains(wires(), p.Wire):
 		r.add(k.dot("wire"), "%s is not known to speak %s; set base_url, or %s", name, p.Wire, suggest("", slices.Sorted(maps.Keys(known.URLs))))
 	}
 	return base

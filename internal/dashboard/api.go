@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/lendeye/lendeye"
-	"github.com/lendeye/lendeye/internal/eyes"
+	"github.com/lendeye/lendeye/internal/attachment"
 )
 
 const (
@@ -109,7 +109,7 @@ func (a *api) picture(w http.ResponseWriter, r *http.Request) error {
 // describe reads a dropped file as `lendeye describe` would, with the eyes that its
 // owner's turns have.
 func (a *api) describe(w http.ResponseWriter, r *http.Request) error {
-	if r.ContentLength > eyes.MaxBytes {
+	if r.ContentLength > attachment.MaxBytes {
 		return errTooLarge
 	}
 	select {
@@ -120,10 +120,10 @@ func (a *api) describe(w http.ResponseWriter, r *http.Request) error {
 	}
 	started, control := time.Now(), http.NewResponseController(w)
 	_ = control.SetReadDeadline(started.Add(uploadTime)) // every real connection has deadlines
-	data, err := io.ReadAll(io.LimitReader(r.Body, eyes.MaxBytes+1))
+	data, err := io.ReadAll(io.LimitReader(r.Body, attachment.MaxBytes+1))
 	if err != nil {
 		return err
-	} else if len(data) > eyes.MaxBytes {
+	} else if len(data) > attachment.MaxBytes {
 		return errTooLarge
 	}
 	_ = control.SetReadDeadline(time.Time{})

@@ -35,7 +35,7 @@ type Journal struct {
 type book struct {
 	entries []*entry // oldest first
 	// attachments holds each outcome once, since every turn repeats its history's.
-	attachments map[lendeye.Outcome]*attachment
+	attachments map[lendeye.Outcome]*held
 	// version rises with every change. It starts from the clock, so that a page
 	// left open across a restart mistakes no new entry for an old one.
 	version int64
@@ -63,11 +63,11 @@ type entry struct {
 }
 
 type mention struct {
-	*attachment
+	*held
 	fresh bool
 }
 
-type attachment struct {
+type held struct {
 	// outcome is its key in the book, and so lacks Cost and Fresh.
 	outcome   lendeye.Outcome
 	cost      *float64
@@ -105,7 +105,7 @@ func (j *Journal) add(k kind, r lendeye.Report) (id int64) {
 	defer j.mu.Unlock()
 	b := j.books[r.Owner]
 	if b == nil {
-		b = &book{attachments: map[lendeye.Outcome]*attachment{}, version: time.Now().UnixMicro()}
+		b = &book{attachments: map[lendeye.Outcome]*held{}, version: time.Now().UnixMicro()}
 		if j.books == nil {
 			j.books = map[string]*book{}
 		}
@@ -174,12 +174,12 @@ func (b *book) add(k kind, r lendeye.Report) (id int64) {
 	return e.id
 }
 
-func (b *book) hold(o lendeye.Outcome) *attachment {
+func (b *book) hold(o lendeye.Outcome) *held {
 	cost := o.Cost
 	o.Cost, o.Fresh, o.Path, o.MediaType = nil, false, clip(o.Path), clip(o.MediaType)
 	a := b.attachments[o]
 	if a == nil {
-		a = &attachment{outcome: o, cost: cost}
+		a = &held{outcome: o, cost: cost}
 		b.attachments[o] = a
 		b.bytes += a.bytes()
 	}
@@ -187,7 +187,7 @@ func (b *book) hold(o lendeye.Outcome) *attachment {
 	return a
 }
 
-func (b *book) release(a *attachment) {
+func (b *book) release(a *held) {
 	delete(b.attachments, a.outcome)
 	b.bytes -= a.bytes()
 }
@@ -195,14 +195,14 @@ func (b *book) release(a *attachment) {
 func (b *book) dropOldest() {
 	for _, m := range b.entries[0].mentions {
 		if m.mentions--; m.mentions == 0 && !m.forgotten {
-			b.release(m.attachment)
+			b.release(m.held)
 		}
 	}
 	b.bytes -= b.entries[0].bytes
 	b.entries = slices.Delete(b.entries, 0, 1)
 }
 
-func (a *attachment) bytes() int {
+func (a *held) bytes() int {
 	return attachmentBytes + len(a.outcome.Told) + len(a.outcome.Path) + len(a.outcome.MediaType)
 }
 

@@ -3,210 +3,181 @@ package deliver
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"slices"
-	"strings"
 	"time"
-	"unicode"
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/lendeye/lendeye/internal/eyes"
-	"github.com/lendeye/lendeye/internal/fleet"
+	"github.com/lendeye/lendeye/internal/prepare"
 	"github.com/lendeye/lendeye/internal/refusal"
-	"github.com/lendeye/lendeye/internal/sight"
+	"github.com/lendeye/lendeye/internal/upstream"
 	"github.com/lendeye/lendeye/internal/wire"
 )
 
-// A shipment is the request as built for one target under one stance.
-type shipment struct {
-	stance stance
-	parcel parcel
-	route  wire.Route
-	body   [][]byte
+// A builtRequest is the request as written for one target under one policy.
+type builtRequest struct {
+	prepared prepare.Prepared
+	route    wire.Route
+	body     [][]byte
+	size     int
 	// patched means that the body is not the one that came, and so is not compressed.
 	patched bool
 }
 
-// attempt puts the letter to one target, and repairs what the target refuses.
-// More means that another target is ready, and rotated that one has failed.
-func (d *delivery) attempt(ctx context.Context, t fleet.Target, more, rotated bool) *result {
-	ship := d.build(ctx, t, d.stance(ctx, t))
-	first := d.send(ctx, t, ship, more)
-	if first.ok() || len(d.slots) == 0 || d.route.Counting {
-		return first
-	}
-	if !repairable(first, more) {
-		if mendable(first.refusal) && mayMeanBlind(first.refusal, ship.parcel.cargo) {
-			d.Oracle.Doubt(ctx, t, d.started, time.Time{}) // so that a picture does not move the next turn too
-		}
-		return first
-	}
-	// A client's retry of a request that no repair helped is not repaired again.
-	futility := fmt.Sprint(t.ID(), d.job.Owner, gist(first.refusal), d.digest(ship))
-	if d.futile.Resting(futility) {
-		return first
-	}
+// An attempt is one upstream call that has been made. It holds no body.
+type attempt struct {
+	target   upstream.Target
+	prepared prepare.Prepared
+	size     int
+	sent     time.Time
 
-	res, resent := first, rotated
-	sure := ship // with only the repairs that made a difference
-	for len(d.repairs) < mostRepairs && repairable(res, more) {
-		var name string
-		if !resent && res.rotates() && ship.parcel.cargo.mayHaveCaused(res.refusal) {
-			name, resent = "resend", true
-		} else if ship, name = d.mend(ctx, t, ship, sure, res.refusal); name == "" {
-			break
-		}
-		d.repairs = append(d.repairs, name)
-		before := res
-		if res = d.send(ctx, t, ship, more); gist(res.refusal) != gist(before.refusal) {
-			sure = ship
-		}
+	resp *http.Response
+	// refusal is zero unless the response is an error, and err nil unless there is no response.
+	refusal refusal.Refusal
+	err     error
+}
+
+func (a *attempt) outcome() outcome {
+	return outcome{a.prepared.Policy, contents{a.prepared.Contents, a.size}, a.refusal, a.err != nil}
+}
+
+// cause names a failure for the log. An upstream's message may quote the request, so it is left out.
+func (a *attempt) cause() string {
+	if a.err != nil {
+		return a.target.Endpoint.Scrub(a.err.Error())
+	}
+	return fmt.Sprintf("HTTP %d (%s)", a.refusal.Status, a.refusal.Class)
+}
+
+func (a *attempt) discard() {
+	if a != nil && a.resp != nil {
+		a.resp.Body.Close()
+	}
+}
+
+// tryTarget puts the request to one target, and does what [next] says until that is to return.
+// Another says whether a further target is ready, and failedOver whether an earlier one has failed.
+func (d *delivery) tryTarget(ctx context.Context, t upstream.Target, another, failedOver bool) *attempt {
+	preparation := d.attachments.For(&t)
+	built := d.build(t, preparation.Run(ctx, preparation.Policy(ctx)))
+	first := d.send(ctx, t, built, another)
+	latest := first
+	s := state{
+		first: first.outcome(), baseline: first.outcome(), attempts: 1, repairsLeft: mostRepairs - len(d.repairs),
+		resent: failedOver, another: another, official: t.Endpoint.Official, noRepairs: d.attachments.Empty() || d.route.Counting,
+	}
+	var failureKey string
+	if !s.first.ok() && !s.noRepairs {
+		failureKey = fmt.Sprint(t.ID(), d.job.Owner, errorKey(first.refusal), d.digest(built))
+		s.unrepairable, s.thinking = d.sender.unrepairable.Active(failureKey), d.body.thinking()
+	}
+	sendAgain := func(repair string) {
+		d.repairs = append(d.repairs, repair)
+		before := latest
+		latest = d.send(ctx, t, built, another)
+		s = s.after(before.outcome(), latest.outcome())
 		if before != first {
 			before.discard()
 		}
 	}
-	switch {
-	case res == first:
-		return first
-	case res.ok():
-		if !mayPass(first.refusal) {
-			d.Oracle.Learn(ctx, t, ship.stance.trial)
+	for {
+		switch step := next(s, latest.outcome()); step.action {
+		case resend:
+			s.resent = true
+			sendAgain("resend")
+		case askCanary:
+			s.canary = &canaryResult{preparation.Recheck(ctx), d.sender.profiles.FailsOnPictures(t)}
+		case tryRepairs:
+			if repaired, name, ok := d.firstChange(ctx, t, preparation, built, step.options); ok {
+				built = repaired
+				sendAgain(name)
+			} else {
+				s.stuck = true
+			}
+		default:
+			return d.conclude(ctx, step, first, latest, failureKey)
 		}
-	case gist(res.refusal) == gist(first.refusal):
-		d.futile.Fail(futility)
-		fallthrough
-	case repairable(res, more) && res.refusal.Class != refusal.ContextLength:
-		res.discard()
-		return first
 	}
-	// A success, or a failure of another kind, which the client knows how to meet.
-	first.discard()
-	return res
 }
 
-// repairable reports whether a failure calls for a repair. An unrecognised
-// server error first goes to the next endpoint.
-func repairable(res *result, more bool) bool {
-	return res.err == nil && mendable(res.refusal) && (!more || !res.rotates())
-}
-
-// gist is an error without the numbers and request ids that vary between turns.
-func gist(r refusal.Refusal) string {
-	words := slices.DeleteFunc(strings.Fields(r.Message), func(w string) bool { return strings.ContainsFunc(w, unicode.IsDigit) })
-	return fmt.Sprint(r.Status, r.Class, words)
-}
-
-// stance returns how the letter is first put to a target.
-func (d *delivery) stance(ctx context.Context, t fleet.Target) stance {
-	s := stance{wire: t.Wire, effort: d.job.Effort}
-	if len(d.slots) == 0 {
-		return s
+// conclude carries out a step that returns.
+func (d *delivery) conclude(ctx context.Context, s step, first, latest *attempt, failureKey string) *attempt {
+	switch {
+	case s.learn:
+		d.sender.profiles.Learn(ctx, latest.target, latest.prepared.Policy.Trial)
+	case s.giveUp:
+		d.sender.unrepairable.Fail(failureKey)
+	case s.recheck:
+		d.sender.profiles.Recheck(ctx, latest.target, d.job.Started, time.Time{})
 	}
-	d.Oracle.Recall(ctx, t)
-	// What else the endpoint takes, and how much, matters only for other files.
-	if s.effort >= eyes.Full && slices.ContainsFunc(d.slots, func(s slot) bool { return s.Kind != wire.Picture }) {
-		d.wait(d.canaryShare(), func(deadline time.Time) { d.Oracle.Survey(ctx, deadline, t) })
+	if s.action == returnFirst {
+		first, latest = latest, first
 	}
-	s.Profile = d.Oracle.Profile(t)
-	return s
-}
-
-// render returns what a target gets for the slots, and the stance that it rests on.
-func (d *delivery) render(ctx context.Context, t *fleet.Target, s stance) (p parcel, _ stance) {
-	r := rendering{Courier: d.Courier, stance: s, job: d.job, slots: d.slots, size: d.size, tools: d.tools}
-	if t != nil {
-		r.job.Origin = t
-		r.settle = func() sight.Profile { return d.Oracle.Settle(ctx, *t, time.Now().Add(d.canaryShare())) }
+	if first != latest {
+		first.discard()
 	}
-	d.wait(d.patience, func(deadline time.Time) {
-		r.job.Deadline = deadline
-		p = r.run(ctx)
-	})
-	return p, r.stance
+	return latest
 }
 
-// canaryShare leaves most of the request's time to the readings that may follow.
-func (d *delivery) canaryShare() time.Duration {
-	return min(sight.CanaryWait, d.patience, eyes.Deadline(d.job.Fleet.Settings)/3)
-}
-
-// wait runs a step that may take up to most, and charges its time to the request.
-func (d *delivery) wait(most time.Duration, step func(deadline time.Time)) {
-	began := time.Now()
-	step(began.Add(most))
-	d.patience = max(0, d.patience-time.Since(began))
+// firstChange builds the request under the first option that makes it differ from what was sent.
+func (d *delivery) firstChange(ctx context.Context, t upstream.Target, p *prepare.Preparation, sent builtRequest, options []option) (_ builtRequest, name string, ok bool) {
+	before := d.digest(sent)
+	for _, o := range options {
+		prepared := p.Run(ctx, o.policy)
+		if o.lastResort && len(prepared.Contents.Files) > 0 { // giving up on some can make room for others
+			prepared = p.Run(ctx, repair{describeAll: true}.applyTo(prepared.Policy))
+		}
+		if built := d.build(t, prepared); d.digest(built) != before {
+			return built, o.name, true
+		}
+	}
+	return builtRequest{}, "", false
 }
 
 // build writes the request for a target.
-func (d *delivery) build(ctx context.Context, t fleet.Target, s stance) shipment {
-	ship := shipment{stance: s, route: d.route}
-	var patch wire.Patch
-	if len(d.slots) > 0 {
-		ship.parcel, ship.stance = d.render(ctx, new(t), s)
-		if ship.parcel.changed() {
-			patch.Edits = ship.parcel.edits
-		}
-		patch.Flatten, patch.DropThinking = ship.stance.Lessons.Flatten, ship.stance.staleThinking(d.thinking)
+func (d *delivery) build(t upstream.Target, prepared prepare.Prepared) builtRequest {
+	b, lessons := builtRequest{prepared: prepared, route: d.route}, prepared.Policy.Profile.Lessons
+	patch := wire.Patch{Flatten: lessons.Flatten}
+	if prepared.Changed() {
+		patch.Edits = prepared.Edits
+	}
+	if len(lessons.StaleThinking) > 0 {
+		patch.DropThinking = staleThinking(d.body.thinking(), lessons.StaleThinking)
 	}
 	if t.Model != d.model {
-		patch.Model, ship.route = t.Model, d.route.WithModel(t.Model)
+		patch.Model, b.route = t.Model, d.route.WithModel(t.Model)
 	}
 	if !d.route.Counting {
 		patch.Overrides = t.Settings().Body
 	}
-	ship.patched = patch.Edits != nil || patch.Flatten || patch.DropThinking > 0 || patch.Model != "" || len(patch.Overrides) > 0
-	if ship.patched {
-		ship.body = d.write(&patch)
+	b.patched = patch.Edits != nil || patch.Flatten || patch.DropThinking > 0 || patch.Model != "" || len(patch.Overrides) > 0
+	if b.patched {
+		b.body = d.body.write(&patch)
 	} else {
-		ship.body = d.write(nil)
+		b.body = d.body.write(nil)
 	}
-	for _, segment := range ship.body {
-		ship.parcel.cargo.size += len(segment)
+	for _, segment := range b.body {
+		b.size += len(segment)
 	}
-	return ship
+	return b
 }
 
-// mend returns the shipment under the first repair that changes it, and the
-// repair's name, which is empty if there is none. Repairs add up, but giving up on
-// attachments starts again from sure: what was tried for their sake is not needed.
-func (d *delivery) mend(ctx context.Context, t fleet.Target, ship, sure shipment, r refusal.Refusal) (shipment, string) {
-	c := complaint{
-		Refusal: r, cargo: ship.parcel.cargo, aside: sure.parcel.cargo.without(ship.parcel.cargo), official: t.Endpoint.Official,
-		thinking: d.thinking(), left: mostRepairs - len(d.repairs),
-	}
-	if mayMeanBlind(r, c.cargo) {
-		var p sight.Profile
-		d.wait(d.canaryShare(), func(deadline time.Time) { p = d.Oracle.Doubt(ctx, t, d.started, deadline) })
-		if p.Verdict == sight.Blind {
-			blind := stance{Profile: p, wire: t.Wire, effort: d.job.Effort, settled: true}
-			return d.build(ctx, t, blind.with(repair{lesson: sight.Lessons{Flatten: r.Class == refusal.StringContent}})), "describe"
-		}
-		c.provenSighted = p.Source == sight.FromProof
-		c.picturesFail = d.Oracle.FailsOnPictures(t)
-	}
-	before := d.digest(ship)
-	for _, candidate := range c.repairs() {
-		from := ship.stance
-		if candidate.givesUp() {
-			from = sure.stance
-		}
-		next := d.build(ctx, t, from.with(candidate))
-		// Giving up on some attachments can let others in, and no repair is left for those.
-		if c.left == 1 && candidate.givesUp() && len(next.parcel.cargo.files) > 0 {
-			next = d.build(ctx, t, next.stance.with(repair{describeAll: true}))
-		}
-		if d.digest(next) != before {
-			return next, candidate.name
+// staleThinking returns how many thinking blocks must go: all up to the last that is stale.
+func staleThinking(marks, stale []uint64) int {
+	for i, mark := range slices.Backward(marks) {
+		if slices.Contains(stale, mark) {
+			return i + 1
 		}
 	}
-	return ship, ""
+	return 0
 }
 
-// digest tells whether two shipments say the same, compressed or not.
-func (d *delivery) digest(ship shipment) xxh3.Uint128 {
-	body := ship.body
-	if !ship.patched {
-		body = d.write(&wire.Patch{})
+// digest tells whether two built requests say the same, compressed or not.
+func (d *delivery) digest(b builtRequest) xxh3.Uint128 {
+	body := b.body
+	if !b.patched {
+		body = d.body.write(&wire.Patch{})
 	}
 	h := xxh3.New()
 	for _, segment := range body {

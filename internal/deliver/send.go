@@ -11,10 +11,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lendeye/lendeye/internal/document"
-	"github.com/lendeye/lendeye/internal/fleet"
+	"github.com/lendeye/lendeye/internal/attachment"
 	"github.com/lendeye/lendeye/internal/payload"
+	"github.com/lendeye/lendeye/internal/prepare"
 	"github.com/lendeye/lendeye/internal/refusal"
+	"github.com/lendeye/lendeye/internal/upstream"
 )
 
 const (
@@ -33,72 +34,73 @@ var (
 
 // A call is one upstream request, from its sending until its answer is judged.
 type call struct {
-	*Courier
-	target fleet.Target
-	cargo  cargo
-	stream bool
-	// more means that another target is ready.
-	more bool
+	sender   *Sender
+	target   upstream.Target
+	contents contents
+	stream   bool
+	// another means that a further target is ready.
+	another bool
 	// heard stops the clock on the first byte, and finish ends the call.
 	heard  func() bool
 	finish func()
 }
 
-// send makes one upstream call. More means that another target is ready.
-func (d *delivery) send(ctx context.Context, t fleet.Target, ship shipment, more bool) *result {
+// send makes one upstream call.
+func (d *delivery) send(ctx context.Context, t upstream.Target, built builtRequest, another bool) *attempt {
 	d.attempts++
 	c := call{
-		Courier: d.Courier, target: t, cargo: ship.parcel.cargo, stream: d.stream, more: more,
+		sender: d.sender, target: t, contents: contents{built.prepared.Contents, built.size}, stream: d.stream, another: another,
 		heard: func() bool { return false }, finish: func() {},
 	}
-	if d.stream && more && !d.Oracle.Local(t) {
+	if d.stream && another && !d.sender.profiles.Local(t) {
 		var cancel context.CancelCauseFunc
 		ctx, cancel = context.WithCancelCause(ctx)
 		c.heard, c.finish = time.AfterFunc(firstByteWait, func() { cancel(errSilent) }).Stop, func() { cancel(nil) }
 		defer c.heard()
 	}
 
-	req := t.Forward(ctx, d.template, ship.route.Suffix)
+	req := t.Forward(ctx, d.template, built.route.Suffix)
 	req.Header.Del("Expect")
-	if ship.patched {
+	if built.patched {
 		req.Header.Del("Content-Encoding")
 	}
 	if d.stream && c.hasRecourse() {
 		req.Header.Set("Accept-Encoding", "identity") // or its opening could not be read
 	}
-	if slices.ContainsFunc(c.cargo.files, func(f shipped) bool { return f.kind == document.Picture }) {
+	if slices.ContainsFunc(c.contents.Files, func(f prepare.InlinedFile) bool { return f.Kind == attachment.Picture }) {
 		t.AnnouncePictures(req.Header)
 	}
-	if req.ContentLength = int64(c.cargo.size); req.ContentLength > 0 {
+	req.ContentLength = int64(built.size)
+	if built.size > 0 {
 		// The transport keeps req for as long as the answer streams, so req must let go of the body.
-		open, segments := d.open, ship.body
+		open, segments := d.body.open, built.body
 		defer func() { segments = nil }()
 		req.Body = open(segments)
 		req.GetBody = func() (io.ReadCloser, error) { return open(segments), nil }
 	}
 
-	res := &result{target: t, stance: ship.stance, parcel: ship.parcel, sent: d.Now()}
+	a := &attempt{target: t, prepared: built.prepared, size: built.size, sent: d.sender.now()}
 	resp, err := t.RoundTrip(req)
 	if err != nil {
 		c.finish()
-		res.err = err
-		return res
+		a.err = err
+		return a
 	}
 	switch failure, err := c.receive(resp); {
 	case err != nil:
 		resp.Body.Close()
-		res.err = err
+		a.err = err
 	case failure != nil:
-		res.resp, res.refusal = resp, refusal.Classify(resp.StatusCode, resp.Header, failure, d.Now())
+		a.resp, a.refusal = resp, refusal.Classify(resp.StatusCode, resp.Header, failure, d.sender.now())
 	default:
-		res.resp = resp
-		t.Recover(res.sent)
+		a.resp = resp
+		t.Recover(a.sent)
 	}
-	return res
+	return a
 }
 
 // hasRecourse reports whether anything could be done about a failure.
-func (c call) hasRecourse() bool { return c.more || c.cargo.any() }
+func (c call) hasRecourse() bool { return c.another || c.contents.any() }
 
 // receive returns the text of the response's error, if it is one or opens with one.
 // It reads only as far ahead as something could be gained by.
@@ -111,36 +113,36 @@ func (c call) receive(resp *http.Response) (failure []byte, err error) {
 		resp.Body = closing{resp.Body, resp.Body, c.finish}
 		return nil, nil
 	}
-	s := &stream{body: resp.Body, opening: c.target.Wire.Opening(), finish: c.finish, mask: endpoint.Mask, onError: c.growWary}
+	s := &stream{body: resp.Body, opening: c.target.Wire.Opening(), finish: c.finish, mask: endpoint.Mask, onError: c.noteStreamError}
 	resp.Body = s
 	switch {
 	case !c.hasRecourse():
-	case !c.stream && resp.ContentLength > 0 && resp.ContentLength <= fleet.MaxErrorBytes:
+	case !c.stream && resp.ContentLength > 0 && resp.ContentLength <= upstream.MaxErrorBytes:
 		failure, err = s.drain()
-	case c.stream && (c.more || c.wary.Resting(c.target.ID())):
+	case c.stream && (c.another || c.sender.failsMidStream.Active(c.target.ID())):
 		failure, err = s.hold(firstByteWait, c.heard)
-	case len(c.cargo.files) > 0:
+	case len(c.contents.Files) > 0:
 		failure, err = s.hold(glanceWait, c.heard)
 	}
-	if c.more && s.endedEmpty() && strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream") {
+	if c.another && s.endedEmpty() && strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream") {
 		err = errEmptyStream
 	}
 	return failure, err
 }
 
-// growWary has the target's streams held after an error in one that a repair might
-// have mended, so that the client's next try gets that repair.
-func (c call) growWary(event []byte) {
-	if c.cargo.any() && mendable(refusal.Classify(http.StatusOK, nil, event, c.Now())) {
-		c.wary.Fail(c.target.ID())
+// noteStreamError has the target's streams held after an error in one that a repair might
+// have fixed, so that the client's next try gets that repair.
+func (c call) noteStreamError(event []byte) {
+	if c.contents.any() && mayBeAboutAttachments(refusal.Classify(http.StatusOK, nil, event, c.sender.now())) {
+		c.sender.failsMidStream.Fail(c.target.ID())
 	}
 }
 
 // takeError returns the text of an error response and leaves the response as it
 // came, unless it gives away the endpoint's key.
-func takeError(resp *http.Response, e *fleet.Endpoint, finish func()) []byte {
-	raw, _ := io.ReadAll(io.LimitReader(resp.Body, fleet.MaxErrorBytes)) // the rest, or its error, follows below
-	text, err := payload.Decode(bytes.NewReader(raw), resp.Header.Get("Content-Encoding"), fleet.MaxErrorBytes)
+func takeError(resp *http.Response, e *upstream.Endpoint, finish func()) []byte {
+	raw, _ := io.ReadAll(io.LimitReader(resp.Body, upstream.MaxErrorBytes)) // the rest, or its error, follows below
+	text, err := payload.Decode(bytes.NewReader(raw), resp.Header.Get("Content-Encoding"), upstream.MaxErrorBytes)
 	if err != nil {
 		text = raw
 	}

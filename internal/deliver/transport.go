@@ -7,49 +7,57 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"slices"
 	"strconv"
 	"sync"
 	"time"
 
 	"github.com/lendeye/lendeye/internal/budget"
-	"github.com/lendeye/lendeye/internal/eyes"
-	"github.com/lendeye/lendeye/internal/fleet"
 	"github.com/lendeye/lendeye/internal/payload"
+	"github.com/lendeye/lendeye/internal/prepare"
+	"github.com/lendeye/lendeye/internal/reading"
 	"github.com/lendeye/lendeye/internal/refusal"
+	"github.com/lendeye/lendeye/internal/upstream"
 	"github.com/lendeye/lendeye/internal/wire"
+	"github.com/lendeye/lendeye/internal/wording"
 )
 
-// The names of lendeye's own tools, without a client's prefix.
-const (
-	UnderstandMediaTool = "understand_media"
-	ReadFileTool        = "read_file"
-)
+// A clientBody is a body that came through the transport. One that does not parse goes on as it came.
+type clientBody struct {
+	raw    *payload.Body
+	parsed *wire.Request
+}
 
-// RoundTrip delivers a client's request, with the contract of
-// [http.RoundTripper]. The report is nil for a request that is no model call.
-func (c *Courier) RoundTrip(f *fleet.Fleet, owner string, req *http.Request) (*http.Response, *Report, error) {
+func (b clientBody) write(p *wire.Patch) [][]byte {
+	if p == nil || b.parsed == nil {
+		return [][]byte{b.raw.Raw()}
+	}
+	return b.parsed.Apply(*p)
+}
+
+func (b clientBody) open(segments [][]byte) io.ReadCloser { return b.raw.Open(segments) }
+func (b clientBody) thinking() []uint64                   { return b.parsed.Thinking() }
+
+// RoundTrip delivers a client's request, with the contract of [http.RoundTripper]. The result
+// is nil unless the request was a model call that went to a target.
+func (s *Sender) RoundTrip(job reading.Job, req *http.Request) (*http.Response, *Result, error) {
 	route, ok := wire.Detect(req.URL.Path)
 	if !ok || req.Method != http.MethodPost || req.Body == nil || req.Body == http.NoBody {
-		resp, err := passOn(f, req)
+		resp, err := passOn(job.Registry, req)
 		return resp, nil, err
 	}
 	// One caller's requests to two providers do not wait for each other.
-	caller := budget.Caller{Name: owner + "\n" + fleet.CallerKey(req) + "\n" + req.URL.Host + req.URL.Path}
-	ctx := budget.WithCaller(req.Context(), caller)
-	started := c.Now()
-	body, err := c.readBody(ctx, req)
+	ctx := budget.WithCaller(req.Context(), budget.Caller{Name: job.Owner + "\n" + upstream.CallerKey(req) + "\n" + req.URL.Host + req.URL.Path})
+	raw, err := s.readBody(ctx, req)
 	if errors.Is(err, payload.ErrTooLarge) {
 		return Refuse(req, http.StatusRequestEntityTooLarge, "the request body is over the limit of 128 MiB"), nil, nil
 	} else if err != nil {
 		return nil, nil, err
 	}
-	defer body.Release()
+	defer raw.Release()
 
-	// A body that does not parse goes on as it came.
-	share := c.attachments.Share(ctx)
+	share := s.attachments.Share(ctx)
 	defer share.Release()
-	parsed, err := c.parseWithin(ctx, route, body, share)
+	parsed, err := s.parseWithin(ctx, route, raw.Bytes(), share)
 	switch {
 	case ctx.Err() != nil:
 		return nil, nil, ctx.Err()
@@ -58,63 +66,58 @@ func (c *Courier) RoundTrip(f *fleet.Fleet, owner string, req *http.Request) (*h
 	case errors.Is(err, wire.ErrTooMany):
 		return Refuse(req, http.StatusBadRequest, err.Error()), nil, nil
 	}
-	d := c.newDelivery(eyes.Job{Fleet: f, Owner: owner, Caller: caller, Started: started, Effort: eyes.Full, Hold: func() func() {
-		keep := body.Open(nil)
-		return func() { keep.Close() }
-	}})
+	job.Effort = reading.Models
 	if route.Counting {
-		d.job.Effort = eyes.Stored
+		job.Effort = reading.StoredOnly
 	}
-	d.letter = letter{template: req, route: route, open: body.Open, write: func(p *wire.Patch) [][]byte {
-		if p == nil {
-			return [][]byte{body.Raw()}
-		}
-		return parsed.Apply(*p)
-	}}
-	if err == nil {
-		d.model, d.stream, d.size = parsed.Model, parsed.Stream, len(body.Bytes())
+	d := &delivery{sender: s, job: job, template: req, route: route, body: clientBody{raw, parsed}}
+	if parsed != nil {
+		d.model, d.stream = parsed.Model, parsed.Stream
 	}
-	own, err := f.Own(req, route, d.model)
+	own, err := job.Registry.Resolve(req, route, d.model)
 	if err != nil {
 		return Refuse(req, http.StatusBadRequest, err.Error()), nil, nil
+	}
+	var attachments []prepare.Attachment
+	var tools func() wording.Tools
+	if parsed != nil && len(parsed.Attachments) > 0 {
+		job.Origin = &own[0]
+		attachments, tools = s.preparer.Recognise(ctx, job, raw, parsed), offeredTools(parsed)
 	}
 	if parsed != nil {
 		own.Detach(parsed.Routing())
 	}
-	if parsed != nil && len(parsed.Attachments) > 0 {
-		job := d.job
-		job.Origin = &own[0]
-		if d.slots, err = c.recognise(ctx, job, parsed); err != nil {
-			return nil, nil, err
-		}
-		d.thinking = parsed.Thinking
-		d.tools = sync.OnceValue(func() (tools eyes.Tools) {
-			tools.UnderstandMedia, _ = parsed.Tool(UnderstandMediaTool)
-			return tools
-		})
+	d.attachments = s.preparer.NewRequest(job, attachments, len(raw.Bytes()), tools)
+	result := d.run(ctx, own)
+	if result.Response != nil {
+		result.Response.Request = req
 	}
-	res, report := d.run(ctx, own)
-	if res.resp != nil {
-		res.resp.Request = req
-	}
-	return res.resp, &report, res.err
+	return result.Response, result, result.Err
+}
+
+func offeredTools(parsed *wire.Request) func() wording.Tools {
+	return sync.OnceValue(func() (tools wording.Tools) {
+		tools.UnderstandMedia, _ = parsed.Tool(wording.UnderstandMediaTool)
+		return tools
+	})
 }
 
 // readBody logs a long wait, which would otherwise look like a slow provider.
-func (c *Courier) readBody(ctx context.Context, req *http.Request) (*payload.Body, error) {
+func (s *Sender) readBody(ctx context.Context, req *http.Request) (*payload.Body, error) {
 	defer req.Body.Close()
 	began := time.Now()
-	body, err := c.bodies.Read(ctx, req.Body, cmp.Or(req.ContentLength, -1), req.Header.Get("Content-Encoding"))
+	body, err := s.bodies.Read(ctx, req.Body, cmp.Or(req.ContentLength, -1), req.Header.Get("Content-Encoding"))
 	if took := time.Since(began); took > time.Second {
-		c.Logger.Warn("a request was slow to arrive, or waited for earlier ones to free memory", "bytes", req.ContentLength, "took", took.Round(time.Millisecond))
+		s.log.Warn("a request was slow to arrive, or waited for earlier ones to free memory",
+			"bytes", req.ContentLength, "took", took.Round(time.Millisecond))
 	}
 	return body, err
 }
 
 // parseWithin parses a body, and makes the share cover its attachments. The result is not held
 // during a wait.
-func (c *Courier) parseWithin(ctx context.Context, route wire.Route, body *payload.Body, share *budget.Share) (*wire.Request, error) {
-	parsed, err := c.parse(ctx, route, body.Bytes())
+func (s *Sender) parseWithin(ctx context.Context, route wire.Route, body []byte, share *budget.Share) (*wire.Request, error) {
+	parsed, err := s.parse(ctx, route, body)
 	if err != nil {
 		return nil, err
 	}
@@ -125,13 +128,13 @@ func (c *Courier) parseWithin(ctx context.Context, route wire.Route, body *paylo
 	if err := share.Wait(ctx, need); err != nil {
 		return nil, err
 	}
-	return route.Parse(body.Bytes())
+	return route.Parse(body)
 }
 
 // parse takes a few large bodies at a time, since one can turn out to be all attachments.
-func (c *Courier) parse(ctx context.Context, route wire.Route, body []byte) (*wire.Request, error) {
+func (s *Sender) parse(ctx context.Context, route wire.Route, body []byte) (*wire.Request, error) {
 	if len(body) > parsingBudget/64 {
-		share, err := c.parsing.Acquire(ctx, int64(len(body)))
+		share, err := s.parsing.Acquire(ctx, int64(len(body)))
 		if err != nil {
 			return nil, err
 		}
@@ -141,31 +144,31 @@ func (c *Courier) parse(ctx context.Context, route wire.Route, body []byte) (*wi
 }
 
 // passOn forwards a request that is no model call, as it comes.
-func passOn(f *fleet.Fleet, req *http.Request) (*http.Response, error) {
-	hop, err := f.Own(req, wire.Route{}, "")
+func passOn(r *upstream.Registry, req *http.Request) (resp *http.Response, err error) {
+	targets, err := r.Resolve(req, wire.Route{}, "")
 	if err != nil {
 		if req.Body != nil {
 			req.Body.Close()
 		}
 		return Refuse(req, http.StatusNotFound, err.Error()), nil
 	}
-	if ready := slices.DeleteFunc(slices.Clone(hop), fleet.Target.Cooling); len(ready) > 0 {
-		hop = ready
-	}
-	for i := 0; ; i++ {
-		t := hop[i]
+	for t, another := range targets.InTurn() {
+		if resp != nil {
+			resp.Body.Close()
+		}
 		out := t.Forward(req.Context(), req, "")
 		out.Body, out.GetBody, out.ContentLength = req.Body, req.GetBody, req.ContentLength
-		res := result{}
-		if res.resp, res.err = t.RoundTrip(out); res.err == nil && res.resp.StatusCode >= http.StatusBadRequest {
-			res.refusal = refusal.Classify(res.resp.StatusCode, res.resp.Header, takeError(res.resp, t.Endpoint, func() {}), time.Now())
+		resp, err = t.RoundTrip(out)
+		o := outcome{unanswered: err != nil}
+		if err == nil && resp.StatusCode >= http.StatusBadRequest {
+			o.refusal = refusal.Classify(resp.StatusCode, resp.Header, takeError(resp, t.Endpoint, func() {}), time.Now())
 		}
-		// Only a request without a body can be sent again.
-		if !res.rotates() || req.Method != http.MethodGet || req.ContentLength != 0 || i == len(hop)-1 {
-			return res.resp, res.err
+		// Only a request without a body can be sent again, and only to a cooling target if all are.
+		if !o.endpointFailed() || req.Method != http.MethodGet || req.ContentLength != 0 || !another && !t.Cooling() {
+			break
 		}
-		res.discard()
 	}
+	return resp, err
 }
 
 // Refuse returns lendeye's own error for a request, in the shape of its wire.

@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/lendeye/lendeye/internal/fake"
-	"github.com/lendeye/lendeye/internal/specimen"
+	"github.com/lendeye/lendeye/internal/sample"
 )
 
 const (
@@ -48,7 +48,7 @@ func run(binary string) error {
 	server := httptest.NewServer(provider)
 	defer server.Close()
 
-	d := &demo{binary: binary, home: home, provider: provider, upstream: server.URL, shot: specimen.New(specimen.Terminal, 1)}
+	d := &demo{binary: binary, home: home, provider: provider, upstream: server.URL, shot: sample.New(sample.Terminal, 1)}
 	fmt.Printf(`The endpoint here is a stand-in for a text-only model: it refuses pictures as real
 ones do, and answers "ok" to all else. The proxy and the OCR are real.
 The picture is a generated screenshot of a terminal (%d kB).
@@ -66,7 +66,7 @@ type demo struct {
 	binary, home string
 	provider     *fake.Provider
 	upstream     string
-	shot         specimen.Specimen
+	shot         sample.Sample
 	told         string // in the first turn
 }
 
@@ -92,7 +92,7 @@ func (d *demo) firstTurn() (err error) {
 	}
 	fmt.Print("\n   The model was told:\n\n")
 	show("| " + strings.ReplaceAll(d.told, "\n", "\n| "))
-	recall := specimen.Recall(d.shot.Text, d.told)
+	recall := sample.Recall(d.shot.Text, d.told)
 	fmt.Printf("\n   That has %.0f%% of the screenshot's words.\n", 100*recall)
 	if recall < minRecall {
 		return errors.New("too little of the screenshot reached the model; `lendeye doctor` checks Tesseract")

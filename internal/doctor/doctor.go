@@ -49,7 +49,7 @@ type Setup struct {
 	// File is where the Settings came from, and need not exist. Invalid is why they
 	// could not be loaded.
 	File     string
-	Settings lendeye.Config
+	Settings config.Config
 	Invalid  error
 	// Upstream is where a client's requests go, if it has a BaseURL.
 	Upstream lendeye.Ref
@@ -73,7 +73,7 @@ func Examine(ctx context.Context, s Setup) ([]Finding, error) {
 	e := &exam{Setup: s}
 	if e.Invalid == nil {
 		transport := dialler{&http.Transport{Proxy: http.ProxyFromEnvironment}}
-		e.engine, e.Invalid = lendeye.New(lendeye.Options{Config: s.Settings, Transport: transport})
+		e.engine, e.Invalid = lendeye.New(lendeye.Options{Config: config.Convert[lendeye.Config](s.Settings), Transport: transport})
 	}
 	e.checkSettings()
 	if e.Invalid != nil {

@@ -20,7 +20,7 @@ import (
 
 const goodKey, badKey = "sk-good-0123456789", "sk-bad-0123456789"
 
-type providers = map[string]lendeye.Provider
+type providers = map[string]config.Provider
 
 // isolate gives the test an empty, offline home, no keys and no Tesseract.
 func isolate(t *testing.T) {
@@ -95,9 +95,9 @@ func (fs findings) wantHealthy(t *testing.T) {
 func TestASoundSetupHasNoFaultAndEachEyeReadsOnce(t *testing.T) {
 	isolate(t)
 	p, url := reader(t)
-	found := examine(t, doctor.Setup{Settings: lendeye.Config{Providers: providers{"main": {
+	found := examine(t, doctor.Setup{Settings: config.Config{Providers: providers{"main": {
 		BaseURL: url, APIKey: goodKey,
-		Models: map[string]lendeye.Model{"eye": {Abilities: lendeye.Abilities{Vision: new(true)}, Price: &lendeye.Price{Input: 1, Output: 2}}},
+		Models: map[string]config.Model{"eye": {Abilities: config.Abilities{Vision: new(true)}, Price: &config.Price{Input: 1, Output: 2}}},
 	}}}})
 	found.wantHealthy(t)
 	found.want(t, doctor.OK, "store: sqlite")
@@ -117,7 +117,7 @@ func TestEachEndpointIsJudgedByItsAnswer(t *testing.T) {
 	_, url := reader(t)
 	gone := httptest.NewServer(nil)
 	gone.Close()
-	found := examine(t, doctor.Setup{Settings: lendeye.Config{Eyes: lendeye.Eyes{Models: []string{"gone/eye"}}, Providers: providers{
+	found := examine(t, doctor.Setup{Settings: config.Config{Eyes: config.Eyes{Models: []string{"gone/eye"}}, Providers: providers{
 		"two":     {BaseURL: url, APIKeys: []string{goodKey, badKey}},
 		"keyless": {BaseURL: url},
 		"gone":    {BaseURL: gone.URL + "?key=" + badKey},
@@ -146,9 +146,9 @@ func TestEachEndpointIsJudgedByItsAnswer(t *testing.T) {
 func TestANamedEyeThatCannotReadIsAFault(t *testing.T) {
 	isolate(t)
 	_, url := reader(t)
-	found := examine(t, doctor.Setup{Settings: lendeye.Config{
-		Eyes:      lendeye.Eyes{Models: []string{"main/dim", "main/blind", "main/absent", "main/barred"}},
-		Providers: providers{"main": {BaseURL: url, APIKey: goodKey, Models: map[string]lendeye.Model{"barred": {Abilities: lendeye.Abilities{Vision: new(false)}}}}},
+	found := examine(t, doctor.Setup{Settings: config.Config{
+		Eyes:      config.Eyes{Models: []string{"main/dim", "main/blind", "main/absent", "main/barred"}},
+		Providers: providers{"main": {BaseURL: url, APIKey: goodKey, Models: map[string]config.Model{"barred": {Abilities: config.Abilities{Vision: new(false)}}}}},
 	}})
 	found.want(t, doctor.Fault, "main/dim answered, but", "does not seem to see")
 	found.want(t, doctor.Fault, "main/blind could not", "does not seem to see")
@@ -161,7 +161,7 @@ func TestAnUpstreamsEyeIsTestedWithItsKeyAndExcusedWithoutOne(t *testing.T) {
 	isolate(t)
 	_, url := reader(t)
 	s := doctor.Setup{
-		Settings: lendeye.Config{Providers: providers{"main": {BaseURL: url}}, Eyes: lendeye.Eyes{Models: []string{"main/eye"}}},
+		Settings: config.Config{Providers: providers{"main": {BaseURL: url}}, Eyes: config.Eyes{Models: []string{"main/eye"}}},
 		Upstream: lendeye.Ref{BaseURL: url, Wire: lendeye.Chat},
 	}
 	found := examine(t, s)
@@ -195,8 +195,8 @@ func TestKeysAndRuntimesAreOfferedAndGetNoPicture(t *testing.T) {
 func TestEyesThatAreTurnedOffAreNoFaultAndGetNoPicture(t *testing.T) {
 	isolate(t)
 	p, url := reader(t)
-	found := examine(t, doctor.Setup{Settings: lendeye.Config{
-		Providers: providers{"main": {BaseURL: url, APIKey: goodKey}}, Eyes: lendeye.Eyes{Enabled: new(false), Models: []string{"main/eye"}},
+	found := examine(t, doctor.Setup{Settings: config.Config{
+		Providers: providers{"main": {BaseURL: url, APIKey: goodKey}}, Eyes: config.Eyes{Enabled: new(false), Models: []string{"main/eye"}},
 	}})
 	found.wantHealthy(t)
 	found.want(t, doctor.Info, "eyes: turned off")

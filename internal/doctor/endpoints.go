@@ -14,8 +14,6 @@ import (
 
 	"github.com/lendeye/lendeye"
 	"github.com/lendeye/lendeye/internal/config"
-	"github.com/lendeye/lendeye/internal/fleet"
-	"github.com/lendeye/lendeye/internal/refusal"
 )
 
 // upstreamName is the provider that stands for the upstream while it is checked.
@@ -54,7 +52,7 @@ func (e *exam) checkEndpoints(ctx context.Context) (offers []Finding, err error)
 	for _, name := range runtimes {
 		guests.Providers[name] = config.Provider{BaseURL: e.Runtimes[name], Enrolled: true}
 	}
-	if err := e.engine.Reconfigure(guests); err != nil {
+	if err := e.engine.Reconfigure(config.Convert[lendeye.Config](guests)); err != nil {
 		return nil, err
 	}
 	for _, p := range e.admin.Providers() {
@@ -67,7 +65,7 @@ func (e *exam) checkEndpoints(ctx context.Context) (offers []Finding, err error)
 	var group errgroup.Group
 	for i, p := range providers {
 		group.Go(func() error {
-			errs, err := e.admin.Reach(ctx, p.Name)
+			errs, err := e.admin.Ping(ctx, p.Name)
 			if !slices.ContainsFunc(errs, answered) {
 				e.unreachable.Store(p.Name, true)
 			}
@@ -90,7 +88,7 @@ func (e *exam) checkEndpoints(ctx context.Context) (offers []Finding, err error)
 		e.add(Info, "provider", "none is configured, and none is needed with --upstream or `lendeye run`", "")
 	}
 	e.findings = append(e.findings, slices.Concat(found...)...)
-	return slices.Concat(offered...), e.engine.Reconfigure(e.Settings)
+	return slices.Concat(offered...), e.engine.Reconfigure(config.Convert[lendeye.Config](e.Settings))
 }
 
 // judge says what an endpoint's answer to a request for its models shows.
@@ -109,20 +107,20 @@ func (e *exam) judge(p lendeye.ProviderStatus, endpoint lendeye.EndpointStatus, 
 		return Finding{Level: level, Topic: topic, Text: name + " " + text, Mend: mend}
 	}
 	keyed := endpoint.Key != ""
-	switch r := fleet.RefusalIn(err); {
+	switch r := failureIn(err); {
 	case err == nil && keyed:
 		return finding(OK, "answers, and did not refuse the key", "")
 	case err == nil:
 		return finding(OK, "answers; the caller's key, if any, is passed on", "")
 	case !answered(err):
 		return finding(Fault, "cannot be reached: "+e.explain(err), "check the URL, that the server is running, and HTTPS_PROXY if you need one")
-	case r.Class == refusal.Auth && !keyed:
+	case r.Class == lendeye.ClassAuth && !keyed:
 		return finding(OK, "answers, and wants a key; the caller's is passed on", "")
-	case r.Class == refusal.Auth:
+	case r.Class == lendeye.ClassAuth:
 		return finding(Fault, "refuses the key: "+e.explain(err), newKey)
-	case r.Class == refusal.Quota:
+	case r.Class == lendeye.ClassQuota:
 		return finding(Fault, "has no credit left: "+e.explain(err), "top up the account, or "+newKey)
-	case r.Class == refusal.RateLimit:
+	case r.Class == lendeye.ClassRateLimit:
 		return finding(Warning, "is limiting requests: "+e.explain(err), "try again shortly")
 	case r.Status >= http.StatusInternalServerError && r.Status != http.StatusNotImplemented:
 		return finding(Fault, "is failing: "+e.explain(err), "try again later, or look at the server's log")
@@ -169,4 +167,12 @@ func (e *exam) keyOffers() (offers []Finding) {
 		})
 	}
 	return offers
+}
+
+// failureIn returns the provider's refusal in an error, or an empty one.
+func failureIn(err error) lendeye.Failure {
+	if f, ok := errors.AsType[*lendeye.Failure](err); ok {
+		return *f
+	}
+	return lendeye.Failure{}
 }

@@ -9,10 +9,9 @@ import (
 
 	"github.com/lendeye/lendeye"
 	"github.com/lendeye/lendeye/internal/config"
-	"github.com/lendeye/lendeye/internal/fleet"
 	"github.com/lendeye/lendeye/internal/ocr"
 	"github.com/lendeye/lendeye/internal/refusal"
-	"github.com/lendeye/lendeye/internal/specimen"
+	"github.com/lendeye/lendeye/internal/sample"
 )
 
 // Legend is the text of the picture that each eye is shown.
@@ -43,11 +42,11 @@ func (e *exam) checkEyes(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	picture := specimen.Text(strings.Split(Legend, "\n")...)
+	picture := sample.Text(strings.Split(Legend, "\n")...)
 	found := make([]Finding, len(eyes))
 	var wg sync.WaitGroup
 	for i, eye := range eyes {
-		wg.Go(func() { found[i] = e.audition(ctx, eye, picture) })
+		wg.Go(func() { found[i] = e.tryEye(ctx, eye, picture) })
 	}
 	wg.Wait()
 	e.findings = append(e.findings, found...)
@@ -104,25 +103,25 @@ func (e *exam) eyes(ctx context.Context) (eyes []eye, err error) {
 	return eyes, nil
 }
 
-func (e *exam) audition(ctx context.Context, eye eye, picture []byte) Finding {
+func (e *exam) tryEye(ctx context.Context, eye eye, picture []byte) Finding {
 	if _, down := e.unreachable.Load(eye.provider); down {
 		return Finding{Level: Warning, Topic: "eyes", Text: eye.name + " was not tested, since its provider cannot be reached"}
 	}
-	got, err := e.admin.Audition(ctx, eye.ref, picture)
+	got, err := e.admin.ReadWith(ctx, eye.ref, picture)
 	f := Finding{Level: Fault, Topic: "eyes", Seconds: got.Seconds, Cost: got.Cost}
 	if eye.chosen {
 		f.Level = Warning
 	}
-	class := fleet.RefusalIn(err).Class
-	switch recall := specimen.Recall(Legend, got.Told); {
-	case class == refusal.Auth && eye.borrows:
+	class := failureIn(err).Class
+	switch recall := sample.Recall(Legend, got.Told); {
+	case class == lendeye.ClassAuth && eye.borrows:
 		f.Level, f.Text = Info, eye.name+" was not tested, since it reads with the caller's key"
 		f.Mend = "to test it, give --upstream and --key-env NAME"
 	case err != nil:
 		f.Text, f.Mend = eye.name+" could not read a picture: "+e.explain(err), mendFor(eye, class)
 	case recall < passMark:
 		f.Text = fmt.Sprintf("%s answered, but with only %.0f%% of the picture's words", eye.name, 100*recall)
-		f.Mend = mendFor(eye, refusal.ModelBlind)
+		f.Mend = mendFor(eye, lendeye.Class(refusal.ModelBlind))
 	default:
 		f.Level, f.Text = OK, fmt.Sprintf("%s read %.0f%% of a picture's words", eye.name, 100*recall)
 	}
@@ -132,19 +131,19 @@ func (e *exam) audition(ctx context.Context, eye eye, picture []byte) Finding {
 	return f
 }
 
-func mendFor(eye eye, class refusal.Class) string {
+func mendFor(eye eye, class lendeye.Class) string {
 	switch {
 	case eye.name == lendeye.OCR:
 		return "reinstall it with its English data: " + ocr.InstallHint()
-	case class == refusal.Auth:
+	case class == lendeye.ClassAuth:
 		return "give its provider a key that may use this model"
-	case class == refusal.Quota:
+	case class == lendeye.ClassQuota:
 		return "top up the account"
-	case class == refusal.RateLimit || class == refusal.Overloaded:
+	case class == lendeye.ClassRateLimit || class == lendeye.ClassOverloaded:
 		return "try again shortly"
-	case class == refusal.ModelNotFound:
+	case class == lendeye.ClassModelNotFound:
 		return "check the model's name against `lendeye models`"
-	case class.Attachment():
+	case refusal.Class(class).Attachment():
 		return "it does not seem to see: name another model with --eyes or eyes.models"
 	}
 	return "check its provider, raise eyes.deadline if it is slow, or name another model with --eyes or eyes.models"

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/lendeye/lendeye/internal/attachment"
 	"github.com/lendeye/lendeye/internal/budget"
 	"github.com/lendeye/lendeye/internal/document/pdfium"
 	"github.com/lendeye/lendeye/internal/task"
@@ -13,12 +14,10 @@ import (
 // Why a file could not be converted. The errors that wrap these add the cause,
 // and are the same every time for the same file.
 var (
-	ErrEncrypted = errors.New("the file is encrypted")
-	ErrDamaged   = errors.New("the file is damaged")
-	ErrTooLarge  = errors.New("the file is too large")
+	ErrEncrypted = error(attachment.Encrypted)
+	ErrDamaged   = error(attachment.Damaged)
+	ErrTooLarge  = error(attachment.TooLong)
 )
-
-var errPassword = fmt.Errorf("%w: save a copy without the password", ErrEncrypted)
 
 const (
 	maxPages    = 2000      // of a PDF
@@ -36,6 +35,10 @@ func tooLarge(format string, args ...any) error {
 func damaged(format string, args ...any) error {
 	return fmt.Errorf("%w: %s; save or download it again", ErrDamaged, fmt.Sprintf(format, args...))
 }
+
+// Version is raised when a change to any converter should reach the documents that are stored.
+// A figure that is to be made again needs a new reference.
+const Version = 0
 
 // A Converter converts files within a budget of memory, and waits for its share.
 // It is safe for concurrent use, and returns a panic as a [*task.PanicError].
@@ -58,22 +61,22 @@ func (c *Converter) Close() error { return c.pdf.Close() }
 // at least one section. Errors about the file wrap [ErrEncrypted], [ErrDamaged]
 // or [ErrTooLarge], and no other does. If ctx ends, or the work takes two
 // minutes, the error is the context's.
-func (c *Converter) Convert(ctx context.Context, data []byte, t Type) (*Document, error) {
+func (c *Converter) Convert(ctx context.Context, data []byte, t attachment.Type) (*Document, error) {
 	return guarded(func() (*Document, error) {
 		switch t.Kind {
-		case Text:
+		case attachment.Text:
 			return withinBudget(ctx, c.work, textCost(data), func(context.Context, *allowance) (*Document, error) {
-				return convertText(data), nil
+				return FromText(decode(data)), nil
 			})
-		case HTML:
+		case attachment.HTML:
 			return withPage(ctx, c.work, data, convertHTML)
-		case PDF:
+		case attachment.PDF:
 			return withEngine(ctx, c, data, convertPDF)
-		case Word:
+		case attachment.Word:
 			return convertOffice(ctx, c.work, data, readWord)
-		case Slides:
+		case attachment.Slides:
 			return convertOffice(ctx, c.work, data, readSlides)
-		case Sheet:
+		case attachment.Sheet:
 			return convertOffice(ctx, c.work, data, readWorkbook)
 		default:
 			return nil, fmt.Errorf("this %s is not a document: %w", t.Name, errors.ErrUnsupported)
@@ -83,14 +86,14 @@ func (c *Converter) Convert(ctx context.Context, data []byte, t Type) (*Document
 
 // Figure returns the picture file that a [Block] of the converted data refers
 // to: a PDF page as a PNG, or an embedded picture as it is, in any format.
-func (c *Converter) Figure(ctx context.Context, data []byte, t Type, ref string) ([]byte, error) {
+func (c *Converter) Figure(ctx context.Context, data []byte, t attachment.Type, ref string) ([]byte, error) {
 	return guarded(func() ([]byte, error) {
 		switch t.Kind {
-		case HTML:
+		case attachment.HTML:
 			return withPage(ctx, c.work, data, func(_ context.Context, p page) ([]byte, error) { return htmlFigure(p.root, ref) })
-		case PDF:
+		case attachment.PDF:
 			return withEngine(ctx, c, data, func(ctx context.Context, f pdfFile) ([]byte, error) { return pdfFigure(ctx, f, ref) })
-		case Word, Slides, Sheet:
+		case attachment.Word, attachment.Slides, attachment.Sheet:
 			return officeFigure(ctx, c.work, data, ref)
 		default:
 			return nil, noFigure(ref)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/lendeye/lendeye/internal/attachment"
 	"github.com/lendeye/lendeye/internal/document"
 	"github.com/lendeye/lendeye/internal/document/doctest"
 	"github.com/lendeye/lendeye/internal/task"
@@ -60,8 +61,8 @@ func TestAnUnknownFigureIsAnError(t *testing.T) {
 }
 
 // wantSoundConversion checks what holds for every file: no panic, valid text, and the same twice.
-func wantSoundConversion(t *testing.T, data []byte, kind document.Kind) {
-	d, err := converter.Convert(t.Context(), data, document.Type{Kind: kind})
+func wantSoundConversion(t *testing.T, data []byte, kind attachment.Kind) {
+	d, err := converter.Convert(t.Context(), data, attachment.Type{Kind: kind})
 	if err != nil {
 		if task.Panicked(err) {
 			t.Fatal(err)
@@ -72,7 +73,7 @@ func wantSoundConversion(t *testing.T, data []byte, kind document.Kind) {
 	if text := written(e.Blocks); err != nil || !utf8.ValidString(text) || strings.Contains(text, "\x00") {
 		t.Fatalf("got %q, %v", text, err)
 	}
-	if again, _ := converter.Convert(t.Context(), data, document.Type{Kind: kind}); !cmp.Equal(d, again) {
+	if again, _ := converter.Convert(t.Context(), data, attachment.Type{Kind: kind}); !cmp.Equal(d, again) {
 		t.Fatal("two conversions differ")
 	}
 }
@@ -88,9 +89,9 @@ func FuzzOffice(f *testing.F) {
 		slides := doctest.SlideParts(xml + `<p:graphicFrame><c:chart r:id="chart"/></p:graphicFrame>`)
 		slides["chart"] = xml
 		slides.Relate("ppt/slides/slide1.xml", "chart", "chart", "/chart")
-		wantSoundConversion(t, slides.Zip(), document.Slides)
-		wantSoundConversion(t, word(xml).Zip(), document.Word)
-		wantSoundConversion(t, workbook(xml).Zip(), document.Sheet)
+		wantSoundConversion(t, slides.Zip(), attachment.Slides)
+		wantSoundConversion(t, word(xml).Zip(), attachment.Word)
+		wantSoundConversion(t, workbook(xml).Zip(), attachment.Sheet)
 	})
 }
 
@@ -102,8 +103,8 @@ func FuzzTextAndHTML(f *testing.F) {
 		if got := document.Identify(data, ""); got.Name == "" || strings.Contains(got.Name, "failed") {
 			t.Fatalf("got %+v", got)
 		}
-		wantSoundConversion(t, data, document.HTML)
-		wantSoundConversion(t, data, document.Text)
+		wantSoundConversion(t, data, attachment.HTML)
+		wantSoundConversion(t, data, attachment.Text)
 	})
 }
 

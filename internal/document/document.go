@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/lendeye/lendeye/internal/wording"
 )
 
 // A Document is a converted file. It can be stored as JSON.
@@ -51,7 +53,7 @@ func (d *Document) Excerpt(p Pages, tokens int) (Excerpt, error) {
 	e := Excerpt{Total: len(d.Sections)}
 	asked := p.numbers(e.Total)
 	if len(asked) == 0 {
-		return Excerpt{}, fmt.Errorf("there is no %s %s: the document has %s", d.Unit, p, count(e.Total, d.Unit))
+		return Excerpt{}, wording.NoSuchSection(d.Unit, p.String(), e.Total)
 	}
 	var blocks []Block
 	budget := weight(min(tokens, 1<<28)) * token
@@ -59,7 +61,7 @@ func (d *Document) Excerpt(p Pages, tokens int) (Excerpt, error) {
 	for i, n := range asked {
 		section := d.Sections[n-1].Blocks
 		if i > 0 && n != asked[i-1]+1 && (d.Unit == "part" || d.Unit == "section") {
-			section = append([]Block{{Text: fmt.Sprintf("\n[Skipping to %s %d]\n", d.Unit, n)}}, section...)
+			section = append([]Block{{Text: wording.Skipping(d.Unit, n)}}, section...)
 		}
 		for _, b := range section {
 			left -= b.weight()
@@ -73,7 +75,7 @@ func (d *Document) Excerpt(p Pages, tokens int) (Excerpt, error) {
 		blocks, shown = append(blocks, section...), i+1
 	}
 	if e.Partial {
-		blocks = append(blocks, Block{Text: fmt.Sprintf("\n[The rest of %s %d does not fit and is left out.]\n", d.Unit, asked[0])})
+		blocks = append(blocks, Block{Text: wording.SectionCut(d.Unit, asked[0])})
 	}
 	e.Blocks, e.Shown, e.Omitted = joinText(blocks), ranges(asked[:shown]), ranges(asked[shown:])
 	return e, nil

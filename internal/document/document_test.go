@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/lendeye/lendeye/internal/attachment"
 	"github.com/lendeye/lendeye/internal/document"
 	"github.com/lendeye/lendeye/internal/document/doctest"
 )
@@ -25,36 +26,36 @@ func TestFilesAreIdentifiedByContent(t *testing.T) {
 	}
 	for _, c := range []struct {
 		name, data string
-		want       document.Kind
+		want       attachment.Kind
 	}{
-		{"picture.txt", string(redPNG(t)), document.Picture},
-		{"pdf.docx", string(doctest.PDF("a")), document.PDF},
-		{"word.zip", string(doctest.Docx("a")), document.Word},
-		{"main part far from the start", string(lateMain.Zip()), document.Word},
-		{"only the start.docx", string(lateMain.Zip()[:8192]), document.Word},
-		{"slides", string(doctest.Pptx("a")), document.Slides},
-		{"sheet", string(doctest.Xlsx([]string{"a"})), document.Sheet},
-		{"locked.xlsx", string(doctest.EncryptedOffice()), document.Sheet},
-		{"recording", string(doctest.WAV(time.Second)), document.Audio},
-		{"film", "\x00\x00\x00\x18ftypmp42\x00\x00\x00\x00mp42isom", document.Video},
-		{"page", page, document.HTML},
-		{"error page.pdf", page, document.HTML},
-		{"fragment.HTML", "Hello <b>there</b>", document.HTML},
-		{"template.erb", page, document.Text},
-		{"component.vue", "<script>let a</script>", document.Text},
-		{"drawing", `<svg xmlns="http://www.w3.org/2000/svg"/>`, document.Text},
-		{"empty.pdf", "", document.Text},
-		{"source.go", `package a; const magic = "%PDF-1.4"`, document.Text},
-		{"prose", "MZ is how a program starts.", document.Text},
-		{"terminal.log", "loading\b\b\b\a\x1b[1mdone\x1b[0m\n", document.Text},
-		{"crashed.log", "the last line before\x00 the power went\n", document.Text},
-		{"archive.docx", string(doctest.Parts{"a.txt": "a"}.Zip()), document.Other},
-		{"old.doc", "\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1" + strings.Repeat("\x00", 600), document.Other},
-		{"letter", `{\rtf1 Hello}`, document.Other},
-		{"noise.txt", "\x00\x07\x91\xFE\x00\x33", document.Other},
+		{"picture.txt", string(redPNG(t)), attachment.Picture},
+		{"pdf.docx", string(doctest.PDF("a")), attachment.PDF},
+		{"word.zip", string(doctest.Docx("a")), attachment.Word},
+		{"main part far from the start", string(lateMain.Zip()), attachment.Word},
+		{"only the start.docx", string(lateMain.Zip()[:8192]), attachment.Word},
+		{"slides", string(doctest.Pptx("a")), attachment.Slides},
+		{"sheet", string(doctest.Xlsx([]string{"a"})), attachment.Sheet},
+		{"locked.xlsx", string(doctest.EncryptedOffice()), attachment.Sheet},
+		{"recording", string(doctest.WAV(time.Second)), attachment.Audio},
+		{"film", "\x00\x00\x00\x18ftypmp42\x00\x00\x00\x00mp42isom", attachment.Video},
+		{"page", page, attachment.HTML},
+		{"error page.pdf", page, attachment.HTML},
+		{"fragment.HTML", "Hello <b>there</b>", attachment.HTML},
+		{"template.erb", page, attachment.Text},
+		{"component.vue", "<script>let a</script>", attachment.Text},
+		{"drawing", `<svg xmlns="http://www.w3.org/2000/svg"/>`, attachment.Text},
+		{"empty.pdf", "", attachment.Text},
+		{"source.go", `package a; const magic = "%PDF-1.4"`, attachment.Text},
+		{"prose", "MZ is how a program starts.", attachment.Text},
+		{"terminal.log", "loading\b\b\b\a\x1b[1mdone\x1b[0m\n", attachment.Text},
+		{"crashed.log", "the last line before\x00 the power went\n", attachment.Text},
+		{"archive.docx", string(doctest.Parts{"a.txt": "a"}.Zip()), attachment.Other},
+		{"old.doc", "\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1" + strings.Repeat("\x00", 600), attachment.Other},
+		{"letter", `{\rtf1 Hello}`, attachment.Other},
+		{"noise.txt", "\x00\x07\x91\xFE\x00\x33", attachment.Other},
 	} {
 		got := document.Identify([]byte(c.data), c.name)
-		needsWayOut := c.want == document.Other || c.want == document.Video
+		needsWayOut := c.want == attachment.Other || c.want == attachment.Video
 		if got.Kind != c.want || got.Name == "" || got.MediaType == "" || (got.WayOut != "") != needsWayOut {
 			t.Errorf("%s is %+v, want a %s", c.name, got, c.want)
 		}

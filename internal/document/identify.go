@@ -10,37 +10,12 @@ import (
 	"unicode/utf8"
 
 	"github.com/gabriel-vasile/mimetype"
+
+	"github.com/lendeye/lendeye/internal/attachment"
 )
 
-// A Kind is a family of formats that are all treated alike.
-type Kind string
-
-// The kinds of file.
-const (
-	Picture Kind = "picture"
-	PDF     Kind = "pdf"
-	Word    Kind = "word"
-	Slides  Kind = "slides"
-	Sheet   Kind = "sheet"
-	HTML    Kind = "html"
-	Text    Kind = "text" // source, logs, CSV, JSON, SVG
-	Audio   Kind = "audio"
-	Video   Kind = "video"
-	Other   Kind = "other"
-)
-
-// Converts reports whether [Converter.Convert] takes files of this kind.
-func (k Kind) Converts() bool {
-	return slices.Contains([]Kind{PDF, Word, Slides, Sheet, HTML, Text}, k)
-}
-
-// A Type says what a file is.
-type Type struct {
-	Kind      Kind   `json:"kind"`
-	MediaType string `json:"media_type"`
-	Name      string `json:"name"`             // for people: "PDF", "Word document", "ZIP archive"
-	WayOut    string `json:"way_out,omitzero"` // for Other and Video: what to do instead
-}
+// A format is an [attachment.Type] that can be written without its field names.
+type format attachment.Type
 
 const (
 	docxType = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
@@ -60,39 +35,39 @@ const (
 )
 
 // formats lists the types that their family (image, audio, video, text) does not settle.
-var formats = []Type{
-	{PDF, pdfType, "PDF", ""},
-	{Word, docxType, "Word document", ""},
-	{Slides, pptxType, "PowerPoint presentation", ""},
-	{Sheet, xlsxType, "Excel workbook", ""},
-	{HTML, htmlType, "HTML page", ""},
-	{Text, "image/svg+xml", "SVG drawing", ""},
-	{Text, "application/json", "JSON file", ""},
-	{Text, "text/csv", "CSV file", ""},
-	{Other, "application/msword", "Word 97-2003 document", saveAsWord},
-	{Other, "application/vnd.ms-powerpoint", "PowerPoint 97-2003 presentation", saveAsSlides},
-	{Other, "application/vnd.ms-excel", "Excel 97-2003 workbook", saveAsSheet},
-	{Other, xlsbType, "Excel binary workbook", saveAsSheet},
-	{Other, "application/vnd.ms-outlook", "Outlook message", "save it as text or PDF"},
-	{Other, oleType, "file in an old Office format", "save it as .docx, .xlsx, .pptx or PDF"},
-	{Other, "application/vnd.oasis.opendocument.text", "OpenDocument text", saveAsWord},
-	{Other, "application/vnd.oasis.opendocument.presentation", "OpenDocument presentation", saveAsSlides},
-	{Other, "application/vnd.oasis.opendocument.spreadsheet", "OpenDocument spreadsheet", saveAsSheet},
-	{Other, "text/rtf", "RTF document", saveAsWord},
-	{Other, "application/epub+zip", "EPUB book", "convert it to PDF or text"},
-	{Other, "image/vnd.djvu", "DjVu document", "convert it to PDF"},
-	{Other, "image/vnd.dwg", "AutoCAD drawing", export},
-	{Other, "audio/midi", "MIDI file", "export it as WAV or MP3"},
-	{Other, zipType, "ZIP archive", unpack},
-	{Other, "application/gzip", "gzip archive", unpack},
-	{Other, "application/x-tar", "tar archive", unpack},
-	{Other, "application/x-7z-compressed", "7z archive", unpack},
-	{Other, "application/vnd.rar", "RAR archive", unpack},
-	{Other, "application/x-rar-compressed", "RAR archive", unpack},
-	{Other, "application/x-bzip2", "bzip2 archive", unpack},
-	{Other, "application/x-xz", "xz archive", unpack},
-	{Other, "application/zstd", "Zstandard archive", unpack},
-	{Other, "application/octet-stream", "binary file", "if it is text, save it as UTF-8; otherwise " + export},
+var formats = []format{
+	{attachment.PDF, pdfType, "PDF", ""},
+	{attachment.Word, docxType, "Word document", ""},
+	{attachment.Slides, pptxType, "PowerPoint presentation", ""},
+	{attachment.Sheet, xlsxType, "Excel workbook", ""},
+	{attachment.HTML, htmlType, "HTML page", ""},
+	{attachment.Text, "image/svg+xml", "SVG drawing", ""},
+	{attachment.Text, "application/json", "JSON file", ""},
+	{attachment.Text, "text/csv", "CSV file", ""},
+	{attachment.Other, "application/msword", "Word 97-2003 document", saveAsWord},
+	{attachment.Other, "application/vnd.ms-powerpoint", "PowerPoint 97-2003 presentation", saveAsSlides},
+	{attachment.Other, "application/vnd.ms-excel", "Excel 97-2003 workbook", saveAsSheet},
+	{attachment.Other, xlsbType, "Excel binary workbook", saveAsSheet},
+	{attachment.Other, "application/vnd.ms-outlook", "Outlook message", "save it as text or PDF"},
+	{attachment.Other, oleType, "file in an old Office format", "save it as .docx, .xlsx, .pptx or PDF"},
+	{attachment.Other, "application/vnd.oasis.opendocument.text", "OpenDocument text", saveAsWord},
+	{attachment.Other, "application/vnd.oasis.opendocument.presentation", "OpenDocument presentation", saveAsSlides},
+	{attachment.Other, "application/vnd.oasis.opendocument.spreadsheet", "OpenDocument spreadsheet", saveAsSheet},
+	{attachment.Other, "text/rtf", "RTF document", saveAsWord},
+	{attachment.Other, "application/epub+zip", "EPUB book", "convert it to PDF or text"},
+	{attachment.Other, "image/vnd.djvu", "DjVu document", "convert it to PDF"},
+	{attachment.Other, "image/vnd.dwg", "AutoCAD drawing", export},
+	{attachment.Other, "audio/midi", "MIDI file", "export it as WAV or MP3"},
+	{attachment.Other, zipType, "ZIP archive", unpack},
+	{attachment.Other, "application/gzip", "gzip archive", unpack},
+	{attachment.Other, "application/x-tar", "tar archive", unpack},
+	{attachment.Other, "application/x-7z-compressed", "7z archive", unpack},
+	{attachment.Other, "application/vnd.rar", "RAR archive", unpack},
+	{attachment.Other, "application/x-rar-compressed", "RAR archive", unpack},
+	{attachment.Other, "application/x-bzip2", "bzip2 archive", unpack},
+	{attachment.Other, "application/x-xz", "xz archive", unpack},
+	{attachment.Other, "application/zstd", "Zstandard archive", unpack},
+	{attachment.Other, "application/octet-stream", "binary file", "if it is text, save it as UTF-8; otherwise " + export},
 }
 
 // officeFormats tells Office files apart where their first bytes do not: by a
@@ -113,7 +88,11 @@ const headSize = 8 << 10
 // Identify tells a file's type from its content, of which the first 8 KB are
 // usually enough. The name, which may be empty, settles only what the content
 // cannot.
-func Identify(data []byte, filename string) Type {
+func Identify(data []byte, filename string) attachment.Type {
+	return attachment.Type(identify(data, filename))
+}
+
+func identify(data []byte, filename string) format {
 	extension := strings.ToLower(path.Ext(filename))
 	found := mimetype.Detect(data)
 	mediaType := bareType(found)
@@ -131,49 +110,49 @@ func Identify(data []byte, filename string) Type {
 	if t, ok := listed(mediaType); ok {
 		return t
 	}
-	format := strings.ToUpper(strings.TrimPrefix(found.Extension(), "."))
+	suffix := strings.ToUpper(strings.TrimPrefix(found.Extension(), "."))
 	switch family, _, _ := strings.Cut(mediaType, "/"); family {
 	case "image":
-		return Type{Picture, mediaType, strings.Replace(format, "JPG", "JPEG", 1) + " picture", ""}
+		return format{attachment.Picture, mediaType, strings.Replace(suffix, "JPG", "JPEG", 1) + " picture", ""}
 	case "audio":
-		return Type{Audio, mediaType, format + " recording", ""}
+		return format{attachment.Audio, mediaType, suffix + " recording", ""}
 	case "video":
 		if t, ok := recording(data, mediaType); ok {
 			return t
 		}
-		return Type{Video, mediaType, format + " video", "attach stills from it, its sound or a transcript"}
+		return format{attachment.Video, mediaType, suffix + " video", "attach stills from it, its sound or a transcript"}
 	case "text":
-		return Type{Other, mediaType, "UTF-32 text file", "save it as UTF-8"}
+		return format{attachment.Other, mediaType, "UTF-32 text file", "save it as UTF-8"}
 	}
-	return Type{Other, mediaType, cmp.Or(format, "binary") + " file", export}
+	return format{attachment.Other, mediaType, cmp.Or(suffix, "binary") + " file", export}
 }
 
 // containers hold sound, film or both, and mark each track with its kind or codec.
 var containers = []struct {
 	mediaTypes, sound, film []string
-	soundOnly               Type
+	soundOnly               format
 }{
 	{
 		[]string{"video/webm"}, []string{"A_OPUS", "A_VORBIS", "A_PCM/"}, []string{"V_VP8", "V_VP9", "V_AV1", "V_MPEG"},
-		Type{Audio, "audio/webm", "WEBM recording", ""},
+		format{attachment.Audio, "audio/webm", "WEBM recording", ""},
 	},
 	{
 		[]string{"video/mp4", "video/3gpp"}, []string{mp4Handler + "soun"}, []string{mp4Handler + "vide"},
-		Type{Audio, "audio/mp4", "M4A recording", ""},
+		format{attachment.Audio, "audio/mp4", "M4A recording", ""},
 	},
 }
 
 const mp4Handler = "hdlr\x00\x00\x00\x00\x00\x00\x00\x00"
 
 // recording spots sound alone in a video's container, as browsers and phones save it.
-func recording(data []byte, mediaType string) (Type, bool) {
+func recording(data []byte, mediaType string) (format, bool) {
 	has := func(mark string) bool { return bytes.Contains(data, []byte(mark)) }
 	for _, c := range containers {
 		if slices.Contains(c.mediaTypes, mediaType) {
 			return c.soundOnly, !slices.ContainsFunc(c.film, has) && slices.ContainsFunc(c.sound, has)
 		}
 	}
-	return Type{}, false
+	return format{}, false
 }
 
 func bareType(m *mimetype.MIME) string {
@@ -181,13 +160,13 @@ func bareType(m *mimetype.MIME) string {
 	return mediaType
 }
 
-func listed(mediaType string) (Type, bool) {
+func listed(mediaType string) (format, bool) {
 	for _, t := range formats {
 		if t.MediaType == mediaType {
 			return t, true
 		}
 	}
-	return Type{}, false
+	return format{}, false
 }
 
 // isText also knows text that only looks binary: a log with a few control
@@ -216,7 +195,7 @@ func isText(start []byte, found *mimetype.MIME) bool {
 
 // textType tells a web page from other text. Templates and components start
 // like one, and converting them would lose their code.
-func textType(start []byte, extension string) Type {
+func textType(start []byte, extension string) format {
 	text := decode(start)
 	mediaType := bareType(mimetype.Detect([]byte(text)))
 	lower := strings.ToLower(text)
@@ -229,11 +208,11 @@ func textType(start []byte, extension string) Type {
 		return t
 	case isMarkup:
 	default:
-		if t, ok := listed(mediaType); ok && t.Kind == Text {
+		if t, ok := listed(mediaType); ok && t.Kind == attachment.Text {
 			return t
 		}
 	}
-	return Type{Text, "text/plain", "text file", ""}
+	return format{attachment.Text, "text/plain", "text file", ""}
 }
 
 func zippedType(data []byte, found, extension string) string {
@@ -266,6 +245,7 @@ func compoundType(data []byte, extension string) string {
 	return oleType
 }
 
+// isEncryptedOffice reports whether data is an Office file with a password.
 func isEncryptedOffice(data []byte) bool {
 	const streamName = "E\x00n\x00c\x00r\x00y\x00p\x00t\x00e\x00d\x00P\x00a\x00c\x00k\x00a\x00g\x00e\x00"
 	return bytes.HasPrefix(data, []byte("\xD0\xCF\x11\xE0")) && bytes.Contains(data, []byte(streamName))

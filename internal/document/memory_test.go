@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/lendeye/lendeye/internal/attachment"
 	"github.com/lendeye/lendeye/internal/budget"
 	"github.com/lendeye/lendeye/internal/document"
 	"github.com/lendeye/lendeye/internal/document/doctest"
@@ -76,7 +77,7 @@ func TestTextIsCopiedOnce(t *testing.T) {
 		data := bytes.Repeat([]byte(line), 200_000)
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		_, err := converter.Convert(t.Context(), data, document.Type{Kind: document.Text})
+		_, err := converter.Convert(t.Context(), data, attachment.Type{Kind: attachment.Text})
 		runtime.ReadMemStats(&after)
 		if got := int(after.TotalAlloc - before.TotalAlloc); err != nil || got > len(data)*3/2 {
 			t.Errorf("%q: %d bytes for %d, %v", line, got, len(data), err)
@@ -88,11 +89,11 @@ func TestOurOwnFailureIsNotBlamedOnTheFile(t *testing.T) {
 	const method = 10 // in the zip file's directory
 	bzipped := doctest.Docx("a")
 	bzipped[bytes.LastIndex(bzipped, []byte("PK\x01\x02"))+method] = 12
-	_, lacking := converter.Convert(t.Context(), bzipped, document.Type{Kind: document.Word})
+	_, lacking := converter.Convert(t.Context(), bzipped, attachment.Type{Kind: attachment.Word})
 	if !errors.Is(lacking, errors.ErrUnsupported) || errors.Is(lacking, document.ErrDamaged) {
 		t.Errorf("a missing decoder gave %v", lacking)
 	}
-	_, panicked := document.NewConverter("", nil).Convert(t.Context(), []byte("a"), document.Type{Kind: document.Text})
+	_, panicked := document.NewConverter("", nil).Convert(t.Context(), []byte("a"), attachment.Type{Kind: attachment.Text})
 	if !task.Panicked(panicked) || errors.Is(panicked, document.ErrDamaged) {
 		t.Errorf("a panic gave %v", panicked)
 	}

@@ -71,7 +71,7 @@ func zipEntries(data []byte) int { return bytes.Count(data, []byte("PK\x01\x02")
 // readDirectory returns an Office file's parts, by their keys.
 func readDirectory(data []byte) (map[string]*zip.File, error) {
 	if isEncryptedOffice(data) {
-		return nil, errPassword
+		return nil, ErrEncrypted
 	}
 	r, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
@@ -86,7 +86,7 @@ func readDirectory(data []byte) (map[string]*zip.File, error) {
 			return nil, errUnpacked()
 		}
 		if f.Flags&1 != 0 {
-			return nil, errPassword
+			return nil, ErrEncrypted
 		}
 		files[partKey(f.Name)] = f
 	}

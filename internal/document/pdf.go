@@ -119,7 +119,7 @@ func (f pdfFile) readPages(file *pdfium.File, pages []*pdfPage, first int) error
 func pdfError(err error) error {
 	switch {
 	case errors.Is(err, pdfium.ErrPassword):
-		return errPassword
+		return ErrEncrypted
 	case errors.Is(err, pdfium.ErrMemory):
 		return tooLarge("%d MiB of memory for a PDF", pdfium.MemoryLimit>>20)
 	case errors.Is(err, pdfium.ErrFormat), errors.Is(err, pdfium.ErrPage):

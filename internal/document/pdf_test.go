@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lendeye/lendeye/internal/document"
+	"github.com/lendeye/lendeye/internal/attachment"
 	"github.com/lendeye/lendeye/internal/document/doctest"
 )
 
@@ -136,7 +136,7 @@ func TestAHugePageIsDrawnWithBoundedPixels(t *testing.T) {
 func TestAnEndedContextIsReportedAsItself(t *testing.T) {
 	ctx, cancel := context.WithDeadline(t.Context(), time.Unix(0, 0))
 	defer cancel()
-	if _, err := converter.Convert(ctx, doctest.PDF("a"), document.Type{Kind: document.PDF}); !errors.Is(err, context.DeadlineExceeded) {
+	if _, err := converter.Convert(ctx, doctest.PDF("a"), attachment.Type{Kind: attachment.PDF}); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -75,10 +75,10 @@ func (u *unixText) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// convertText divides text into parts that, put together, are the whole of it.
-func convertText(data []byte) *Document {
+// FromText divides text into parts that, put together, are the whole of it.
+func FromText(text string) *Document {
 	d := &Document{Unit: "part"}
-	for text := decode(data); text != "" || d.Sections == nil; {
+	for text != "" || d.Sections == nil {
 		part := head(text, sectionWeight)
 		d.add(Block{Text: part})
 		text = text[len(part):]

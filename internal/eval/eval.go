@@ -9,16 +9,16 @@ import (
 	"sync"
 
 	"github.com/lendeye/lendeye"
-	"github.com/lendeye/lendeye/internal/specimen"
+	"github.com/lendeye/lendeye/internal/sample"
 )
 
 // patience is how many pictures an eye is shown before it is given up, if it
 // has read none of them.
 const patience = 3
 
-// An Auditioner has one eye read a picture afresh, as [lendeye.Admin] does.
-type Auditioner interface {
-	Audition(ctx context.Context, eye lendeye.Ref, picture []byte) (lendeye.Outcome, error)
+// An Reader has one eye read a picture afresh, as [lendeye.Admin] does.
+type Reader interface {
+	ReadWith(ctx context.Context, eye lendeye.Ref, picture []byte) (lendeye.Outcome, error)
 }
 
 // A Score is how one eye did. A picture that it failed to read counts as wholly missed.
@@ -52,20 +52,20 @@ type Trial struct {
 // Run shows each sample to all the eyes at once, and returns their scores, best
 // first. An eye is PROVIDER/MODEL or [lendeye.OCR]. Begin is called before each
 // sample, and what it returns is called after.
-func Run(ctx context.Context, a Auditioner, eyes []string, samples []Sample, begin func(index int) (end func())) ([]Score, error) {
+func Run(ctx context.Context, a Reader, eyes []string, samples []Sample, begin func(index int) (end func())) ([]Score, error) {
 	scores := make([]Score, len(eyes))
 	for i, eye := range eyes {
 		scores[i].Eye = eye
 	}
-	for i, sample := range samples {
-		picture, err := sample.Picture()
+	for i, example := range samples {
+		picture, err := example.Picture()
 		if err != nil {
 			return nil, err
 		}
 		end := begin(i)
 		var wg sync.WaitGroup
 		for j := range scores {
-			wg.Go(func() { scores[j].try(ctx, a, sample, picture) })
+			wg.Go(func() { scores[j].try(ctx, a, example, picture) })
 		}
 		wg.Wait()
 		end()
@@ -82,15 +82,15 @@ func Run(ctx context.Context, a Auditioner, eyes []string, samples []Sample, beg
 	return scores, nil
 }
 
-func (s *Score) try(ctx context.Context, a Auditioner, sample Sample, picture []byte) {
-	t := Trial{Name: sample.Name}
+func (s *Score) try(ctx context.Context, a Reader, example Sample, picture []byte) {
+	t := Trial{Name: example.Name}
 	if s.Failures >= patience && s.Failures == len(s.Trials) {
 		t.Error = "not tried, since it read none of the first pictures"
-	} else if got, err := a.Audition(ctx, lendeye.Ref{Model: s.Eye}, picture); err != nil {
+	} else if got, err := a.ReadWith(ctx, lendeye.Ref{Model: s.Eye}, picture); err != nil {
 		t.Error = err.Error()
 	} else {
 		t.Reading, t.Seconds, t.Cost = got.Told, got.Seconds, got.Cost
-		t.Recall = specimen.Recall(sample.Text, got.Told)
+		t.Recall = sample.Recall(example.Text, got.Told)
 		if s.Eye == lendeye.OCR {
 			t.Cost = new(0.0)
 		}
@@ -98,9 +98,9 @@ func (s *Score) try(ctx context.Context, a Auditioner, sample Sample, picture []
 	if t.Error != "" {
 		s.Failures++
 	}
-	t.Missed = missed(sample.Identifiers, t.Reading)
-	s.Identifiers += len(sample.Identifiers)
-	s.Exact += len(sample.Identifiers) - len(t.Missed)
+	t.Missed = missed(example.Identifiers, t.Reading)
+	s.Identifiers += len(example.Identifiers)
+	s.Exact += len(example.Identifiers) - len(t.Missed)
 	s.Trials = append(s.Trials, t)
 }
 

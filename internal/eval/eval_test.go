@@ -19,7 +19,7 @@ import (
 // panel answers for each eye from the picture's bytes, which are its name.
 type panel map[string]func(picture string) (lendeye.Outcome, error)
 
-func (p panel) Audition(_ context.Context, eye lendeye.Ref, picture []byte) (lendeye.Outcome, error) {
+func (p panel) ReadWith(_ context.Context, eye lendeye.Ref, picture []byte) (lendeye.Outcome, error) {
 	return p[eye.Model](string(picture))
 }
 

@@ -16,8 +16,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/lendeye/lendeye/internal/eyes"
-	"github.com/lendeye/lendeye/internal/specimen"
+	"github.com/lendeye/lendeye/internal/attachment"
+	"github.com/lendeye/lendeye/internal/sample"
 )
 
 const maxTextBytes = 1 << 20
@@ -31,10 +31,10 @@ type Sample struct {
 	Identifiers []string
 }
 
-// Specimens returns one generated screenshot of each kind.
-func Specimens(seed uint64) (samples []Sample) {
-	for _, kind := range specimen.Kinds() {
-		s := specimen.New(kind, seed)
+// Samples returns one generated screenshot of each kind.
+func Samples(seed uint64) (samples []Sample) {
+	for _, kind := range sample.Kinds() {
+		s := sample.New(kind, seed)
 		samples = append(samples, Sample{string(kind), func() ([]byte, error) { return s.PNG, nil }, s.Text, s.Identifiers})
 	}
 	return samples
@@ -65,10 +65,10 @@ func Folder(dir string) (samples []Sample, skipped []string, err error) {
 	for _, name := range pictures {
 		if text, ok := textOf[stem(name)]; !ok {
 			skipped = append(skipped, fmt.Sprintf("%s: there is no %s.txt beside it", name, stem(name)))
-		} else if sample, err := pair(filepath.Join(dir, name), filepath.Join(dir, text)); err != nil {
+		} else if example, err := pair(filepath.Join(dir, name), filepath.Join(dir, text)); err != nil {
 			skipped = append(skipped, fmt.Sprintf("%s: %v", name, err))
 		} else {
-			samples = append(samples, sample)
+			samples = append(samples, example)
 		}
 	}
 	for _, name := range texts {
@@ -83,7 +83,7 @@ func Folder(dir string) (samples []Sample, skipped []string, err error) {
 }
 
 func pair(picture, text string) (Sample, error) {
-	if err := errors.Join(within(picture, eyes.MaxBytes), within(text, maxTextBytes)); err != nil {
+	if err := errors.Join(within(picture, attachment.MaxBytes), within(text, maxTextBytes)); err != nil {
 		return Sample{}, err
 	}
 	data, err := os.ReadFile(text)
@@ -95,7 +95,7 @@ func pair(picture, text string) (Sample, error) {
 		return Sample{}, fmt.Errorf("%s is neither UTF-8 nor UTF-16 with a byte order mark; save it as UTF-8", filepath.Base(text))
 	}
 	truth := strings.TrimSpace(string(data))
-	if specimen.Recall(truth, "") == 1 {
+	if sample.Recall(truth, "") == 1 {
 		return Sample{}, fmt.Errorf("%s has no words to look for", filepath.Base(text))
 	}
 	return Sample{filepath.Base(picture), func() ([]byte, error) { return os.ReadFile(picture) }, truth, identifiers(truth)}, nil

@@ -14,35 +14,23 @@ import (
 	"net/url"
 	"syscall"
 	"time"
+
+	"github.com/lendeye/lendeye/internal/attachment"
 )
 
 const (
-	maxBytes     = 64 << 20
 	shortBytes   = 2 << 20
 	maxTime      = 20 * time.Second
 	maxRedirects = 5
 )
 
 // Every error of [Client.Get] wraps one of these.
-var (
-	ErrScheme      = errors.New("its address is not an http or https URL")
-	ErrPrivate     = errors.New("its address is on a private network")
-	ErrTooLarge    = errors.New("it is larger than 64 MiB")
-	ErrUnreachable = errors.New("it could not be downloaded")
+const (
+	ErrScheme      = attachment.NotHTTP
+	ErrPrivate     = attachment.PrivateURL
+	ErrTooLarge    = attachment.TooLargeURL
+	ErrUnreachable = attachment.Unreachable
 )
-
-// Reason returns a short phrase for a note. It is the same for every error of a kind, and holds no
-// text from the network.
-func Reason(err error) string { return kind(err).Error() }
-
-func kind(err error) error {
-	for _, known := range []error{ErrScheme, ErrPrivate, ErrTooLarge} {
-		if errors.Is(err, known) {
-			return known
-		}
-	}
-	return ErrUnreachable
-}
 
 // A Client downloads attachments. It is safe for concurrent use.
 type Client struct {
@@ -67,7 +55,7 @@ func newClient(proxy func(*http.Request) (*url.URL, error), allowed func(netip.A
 		}
 		return nil
 	}}
-	return &Client{maxBytes: maxBytes, http: &http.Client{
+	return &Client{maxBytes: attachment.MaxBytes, http: &http.Client{
 		Timeout: maxTime,
 		Transport: &http.Transport{
 			Proxy:                  proxy,
@@ -105,7 +93,7 @@ func (c *Client) Get(ctx context.Context, address string, admit func(context.Con
 	if err == nil {
 		return data, nil
 	}
-	if known := kind(err); !errors.Is(known, ErrUnreachable) {
+	if known, ok := errors.AsType[attachment.Reason](err); ok {
 		return nil, known
 	}
 	if withURL, ok := errors.AsType[*url.Error](err); ok {

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"github.com/lendeye/lendeye/internal/attachment"
 )
 
 func serve(t *testing.T, h http.HandlerFunc) *httptest.Server {
@@ -124,7 +126,7 @@ func TestEachFailureHasItsKindAndASteadyReason(t *testing.T) {
 		{s.URL + "/stall", ErrUnreachable},
 	} {
 		_, err := client.Get(ctx, c.url+"?signature=secret", admitAll)
-		if !errors.Is(err, c.want) || Reason(err) != c.want.Error() || strings.Contains(err.Error(), "secret") {
+		if !errors.Is(err, c.want) || string(attachment.ReasonFor(err, "")) != c.want.Error() || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%s: got %v, want %v", c.url, err, c.want)
 		}
 	}

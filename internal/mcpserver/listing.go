@@ -3,7 +3,7 @@ package mcpserver
 import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/lendeye/lendeye/internal/deliver"
+	"github.com/lendeye/lendeye/internal/wording"
 )
 
 const instructions = "Use these tools for pictures, PDFs, Office files and audio. If you cannot see a picture, or a reading " +
@@ -24,7 +24,7 @@ const aboutPages = `Pages, slides or sheets of a document, counted from 1, as in
 
 func readFileTool() *mcp.Tool {
 	return &mcp.Tool{
-		Name: deliver.ReadFileTool,
+		Name: wording.ReadFileTool,
 		Description: "Read a file in the workspace. A picture (PNG, JPEG, GIF, WebP, HEIC and others) comes back as an image, " +
 			"upright and sized for a model. A PDF, Word, PowerPoint, Excel, HTML or text file comes back as text, and audio as a " +
 			"transcript. A long document is cut, and says which pages to ask for next. " +
@@ -39,7 +39,7 @@ func readFileTool() *mcp.Tool {
 
 func understandMediaTool() *mcp.Tool {
 	return &mcp.Tool{
-		Name: deliver.UnderstandMediaTool,
+		Name: wording.UnderstandMediaTool,
 		Description: "Have a vision model look at a picture or screenshot for you, and answer in text. Use it when you cannot see " +
 			"a picture, when a reading of one lacks a detail that you need, or to compare pictures. Give a region to zoom in on " +
 			"small print: it is cut from the original at full resolution. A PDF, Office file or audio comes back as its text. " +

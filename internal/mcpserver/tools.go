@@ -4,16 +4,15 @@ import (
 	"context"
 	"encoding/base64"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/lendeye/lendeye"
+	"github.com/lendeye/lendeye/internal/attachment"
 	"github.com/lendeye/lendeye/internal/config"
-	"github.com/lendeye/lendeye/internal/deliver"
-	"github.com/lendeye/lendeye/internal/eyes"
+	"github.com/lendeye/lendeye/internal/wording"
 	"github.com/lendeye/lendeye/internal/workspace"
 )
 
@@ -39,17 +38,17 @@ func handle(e *lendeye.Engine, t tool) mcp.ToolHandler {
 }
 
 func offered() lendeye.Tools {
-	return lendeye.Tools{UnderstandMedia: deliver.UnderstandMediaTool, ReadFile: deliver.ReadFileTool}
+	return lendeye.Tools{UnderstandMedia: wording.UnderstandMediaTool, ReadFile: wording.ReadFileTool}
 }
 
 func readFile(ctx context.Context, e *lendeye.Engine, a arguments) (*mcp.CallToolResult, error) {
 	if a.Path == "" {
 		return nil, errors.New(`path is missing: call it as in {"path": "docs/report.pdf"}`)
 	}
-	if deliver.IsURL(a.Path) || eyes.IsID(a.Path) {
-		const reason = "it is not a path, and " + deliver.ReadFileTool + " reads only paths; " + deliver.UnderstandMediaTool + " takes URLs and ids"
+	if attachment.IsURL(a.Path) || attachment.IsID(a.Path) {
+		const reason = "it is not a path, and " + wording.ReadFileTool + " reads only paths; " + wording.UnderstandMediaTool + " takes URLs and ids"
 		path := workspace.Display(config.RedactURL(a.Path))
-		return told(lendeye.Outcome{Path: path, Fate: lendeye.Noted, Reason: reason, Told: eyes.Telling{Path: path}.Note(reason)}), nil
+		return told(lendeye.Outcome{Path: path, Fate: lendeye.Noted, Reason: reason, Told: wording.File{Path: path}.Note(reason)}), nil
 	}
 	m, err := e.Attach(ctx, lendeye.Draft{Files: []lendeye.File{{Path: a.Path, Pages: a.pages()}}, Tools: offered()})
 	if err != nil {
@@ -70,7 +69,7 @@ func readFile(ctx context.Context, e *lendeye.Engine, a arguments) (*mcp.CallToo
 	// A client may drop the picture for a blind model, so the text must stand alone.
 	if o := m.Attachments[0]; o.Fate == lendeye.Inlined && o.Width > 0 {
 		content = append(content, &mcp.TextContent{
-			Text: fmt.Sprintf("[If you cannot see it, or need to zoom in, call %s with source %q.]", deliver.UnderstandMediaTool, o.ID),
+			Text: wording.CannotSeeIt(o.ID),
 		})
 	}
 	return reported(content, m.Attachments), nil

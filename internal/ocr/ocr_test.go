@@ -23,7 +23,7 @@ import (
 	xdraw "golang.org/x/image/draw"
 
 	"github.com/lendeye/lendeye/internal/ocr"
-	"github.com/lendeye/lendeye/internal/specimen"
+	"github.com/lendeye/lendeye/internal/sample"
 )
 
 func check(t testing.TB, err error) {
@@ -64,7 +64,7 @@ func paper(w, h int, c color.Color) *image.RGBA {
 
 // write paints text into r in one colour.
 func write(t testing.TB, img draw.Image, r image.Rectangle, ink color.Color, text string) {
-	black, grey := decode(t, specimen.Text(text)), image.NewGray(r)
+	black, grey := decode(t, sample.Text(text)), image.NewGray(r)
 	xdraw.BiLinear.Scale(grey, r, black, black.Bounds().Inset(20), draw.Src, nil)
 	mask := image.NewAlpha(r)
 	for i, v := range grey.Pix {
@@ -74,23 +74,23 @@ func write(t testing.TB, img draw.Image, r image.Rectangle, ink color.Color, tex
 }
 
 func TestSpecimensAreReadWithTheirLayout(t *testing.T) {
-	for kind, layout := range map[specimen.Kind]string{
-		specimen.Terminal:   `\n {4}\w+_test\.go:\d+: dial tcp .*\n.*\n\ngoroutine`,
-		specimen.Code:       `\n\d+  ( +)for .*\n\d+ {7,}found, err := `,
-		specimen.Table:      `Service {2,}Commit {2,}Address {2,}Status {2,}Replicas {2,}Latency\n`,
-		specimen.Chart:      `^Requests per second, by service\n`,
-		specimen.SmallPrint: `^Terms of the \w+ plan\n\n\w`,
+	for kind, layout := range map[sample.Kind]string{
+		sample.Terminal:   `\n {4}\w+_test\.go:\d+: dial tcp .*\n.*\n\ngoroutine`,
+		sample.Code:       `\n\d+  ( +)for .*\n\d+ {7,}found, err := `,
+		sample.Table:      `Service {2,}Commit {2,}Address {2,}Status {2,}Replicas {2,}Latency\n`,
+		sample.Chart:      `^Requests per second, by service\n`,
+		sample.SmallPrint: `^Terms of the \w+ plan\n\n\w`,
 	} {
 		t.Run(string(kind), func(t *testing.T) {
-			s := specimen.New(kind, 1)
+			s := sample.New(kind, 1)
 			img := decode(t, s.PNG)
-			if kind == specimen.Table {
+			if kind == sample.Table {
 				var lossy bytes.Buffer
 				check(t, jpeg.Encode(&lossy, img, nil))
 				img = decode(t, lossy.Bytes())
 			}
 			text := read(t, img)
-			if recall := specimen.Recall(s.Text, text); recall < 0.8 || !regexp.MustCompile(layout).MatchString(text) {
+			if recall := sample.Recall(s.Text, text); recall < 0.8 || !regexp.MustCompile(layout).MatchString(text) {
 				t.Errorf("recall is %.2f, and the layout should match %s:\n%s", recall, layout, text)
 			}
 		})
@@ -141,7 +141,7 @@ func TestAPictureWithNoTextReadsAsNothing(t *testing.T) {
 
 func TestALoneTokenIsText(t *testing.T) {
 	for _, token := range []string{"7", "ZEBRA-4471"} {
-		if got := read(t, decode(t, specimen.Text(token))); got != token {
+		if got := read(t, decode(t, sample.Text(token))); got != token {
 			t.Errorf("read %q, want %q", got, token)
 		}
 	}
@@ -188,7 +188,7 @@ func standIn(t *testing.T, languages, script string) (*ocr.Tesseract, string) {
 	return tesseract, dir
 }
 
-func oneWord(t *testing.T) ocr.Page { return ocr.Prepare(decode(t, specimen.Text("something"))) }
+func oneWord(t *testing.T) ocr.Page { return ocr.Prepare(decode(t, sample.Text("something"))) }
 
 func TestAFailureSaysWhatTesseractSaid(t *testing.T) {
 	tesseract, _ := standIn(t, "eng", "echo 'Error opening data file' >&2; exit 1")
@@ -242,7 +242,7 @@ func TestALanguageWrittenInSquaresIsNotLoadedForSmallLetters(t *testing.T) {
 	for text, want := range map[string]string{"summer": "eng rus", "SUMMER": "chi_sim eng rus"} {
 		const badlyRead = `printf '5\t1\t1\t1\t1\t1\t10\t0\t90\t20\t5\tword\n'`
 		tesseract, dir := standIn(t, `eng\nchi_sim\nrus`, "echo $4 >> log; "+badlyRead)
-		_, err := tesseract.Read(t.Context(), ocr.Prepare(decode(t, specimen.Text(text+" held"))))
+		_, err := tesseract.Read(t.Context(), ocr.Prepare(decode(t, sample.Text(text+" held"))))
 		check(t, err)
 		log, err := os.ReadFile(filepath.Join(dir, "log"))
 		check(t, err)
@@ -268,8 +268,8 @@ func FuzzPrepare(f *testing.F) {
 // BenchmarkScreenshot reads a 1080p PNG file with this package, and with tesseract on its own.
 func BenchmarkScreenshot(b *testing.B) {
 	tesseract, screen, truth := find(b), paper(1920, 1080, color.White), ""
-	for at, kind := range map[image.Point]specimen.Kind{{40, 40}: specimen.Terminal, {1020, 560}: specimen.Code} {
-		s := specimen.New(kind, rand.Uint64())
+	for at, kind := range map[image.Point]sample.Kind{{40, 40}: sample.Terminal, {1020, 560}: sample.Code} {
+		s := sample.New(kind, rand.Uint64())
 		img := decode(b, s.PNG)
 		draw.Draw(screen, img.Bounds().Add(at), img, image.Point{}, draw.Src)
 		truth += s.Text + "\n"
@@ -281,7 +281,7 @@ func BenchmarkScreenshot(b *testing.B) {
 		for b.Loop() {
 			result, err := tesseract.Read(b.Context(), ocr.Prepare(decode(b, file.Bytes())))
 			check(b, err)
-			b.ReportMetric(100*specimen.Recall(truth, result.Text), "%recall")
+			b.ReportMetric(100*sample.Recall(truth, result.Text), "%recall")
 		}
 	})
 	b.Run("tesseract", func(b *testing.B) {
@@ -290,14 +290,14 @@ func BenchmarkScreenshot(b *testing.B) {
 			cmd.Stdin, cmd.Env = bytes.NewReader(file.Bytes()), append(os.Environ(), "OMP_THREAD_LIMIT=1") // its faster setting
 			text, err := cmd.Output()
 			check(b, err)
-			b.ReportMetric(100*specimen.Recall(truth, string(text)), "%recall")
+			b.ReportMetric(100*sample.Recall(truth, string(text)), "%recall")
 		}
 	})
 }
 
 func BenchmarkPrepare(b *testing.B) {
 	for name, img := range map[string]image.Image{
-		"terminal":    decode(b, specimen.New(specimen.Terminal, 1).PNG),
+		"terminal":    decode(b, sample.New(sample.Terminal, 1).PNG),
 		"12 MP noise": noise(4000, 3000),
 	} {
 		b.Run(name, func(b *testing.B) {

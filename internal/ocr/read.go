@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/lendeye/lendeye/internal/task"
+	"github.com/lendeye/lendeye/internal/wording"
 )
 
 // The work for one child, in letter heights of line: enough to be worth its start, and bounded in memory.
@@ -72,7 +73,7 @@ func (t *Tesseract) read(ctx context.Context, p Page) (Result, error) {
 	passages = distinct(believable(passages))
 	r := Result{Certain: certainWords(passages), Text: layOut(passages)}
 	if p.cut && r.Text != "" {
-		r.Text += "\n\n[The picture goes on, but has too much in it to read. Send the rest as a picture of its own.]"
+		r.Text += "\n\n" + wording.TooMuchToRead
 	}
 	return r, nil
 }

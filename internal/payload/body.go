@@ -39,7 +39,9 @@ func (b *Body) Raw() []byte {
 // Open reads the segments in turn. They may be slices of the body, which stays
 // in memory until the reader is closed. Close is safe at any time and more than
 // once. Once the body's memory has gone, Open returns a reader that fails.
-func (b *Body) Open(segments [][]byte) io.ReadCloser {
+func (b *Body) Open(segments [][]byte) io.ReadCloser { return b.open(segments) }
+
+func (b *Body) open(segments [][]byte) *reader {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.users == 0 {
@@ -47,6 +49,12 @@ func (b *Body) Open(segments [][]byte) io.ReadCloser {
 	}
 	b.users++
 	return &reader{body: b, segments: segments}
+}
+
+// Pin keeps the bytes in memory until unpin is called, and reports false if they have gone.
+func (b *Body) Pin() (unpin func(), ok bool) {
+	r := b.open(nil)
+	return func() { r.Close() }, r.body != nil
 }
 
 // Release ends the caller's use of the body, and may be called again. Memory

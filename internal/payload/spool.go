@@ -12,10 +12,10 @@ import (
 )
 
 // While others wait, a sender keeps its share only by delivering minProgress
-// bytes in each patience: 1 MiB a second.
+// bytes in each progressInterval: 1 MiB a second.
 const (
-	patience    = 250 * time.Millisecond
-	minProgress = 256 << 10
+	progressInterval = 250 * time.Millisecond
+	minProgress      = 256 << 10
 )
 
 // spool collects a body: in memory while its share of the budget covers that,
@@ -100,7 +100,7 @@ func (s *spool) watch() (stop func()) {
 	defer s.mu.Unlock()
 	seen := s.size
 	var timer *time.Timer
-	timer = time.AfterFunc(patience, func() {
+	timer = time.AfterFunc(progressInterval, func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		if timer == nil {
@@ -111,7 +111,7 @@ func (s *spool) watch() (stop func()) {
 			s.share.Release() // even if the disk has failed
 		}
 		seen = s.size
-		timer.Reset(patience)
+		timer.Reset(progressInterval)
 	})
 	return func() {
 		s.mu.Lock()

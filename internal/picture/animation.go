@@ -136,7 +136,7 @@ func (h *header) frameViews(ctx context.Context, data []byte, l Limits) (Views, 
 		if !slices.Contains(picks[:], i) {
 			return nil
 		}
-		n, still := negative{header: *h, colours: colours}, *canvas
+		n, still := decoded{header: *h, colours: colours}, *canvas
 		if !opaque(canvas) { // later frames need the transparency that load removes
 			spare = append(spare[:0], canvas.Pix...)
 			still.Pix = spare

@@ -27,7 +27,7 @@ func TestEveryOrientationComesOutUpright(t *testing.T) {
 		t.Run(fmt.Sprint(i+1), func(t *testing.T) {
 			block := exif(byte(i + 1))
 			for _, file := range [][]byte{withSegment(jpg, 0xe1, "Exif\x00\x00"+block), withChunk(png, "eXIf", []byte(block))} {
-				small, err := newDarkroom().Fit(t.Context(), file, picture.Limits{MaxSide: 67})
+				small, err := newProcessor().Fit(t.Context(), file, picture.Limits{MaxSide: 67})
 				check(t, err)
 				for _, m := range []image.Image{pixels(t, file), shown(t, small)} {
 					wantQuadrants(t, m, want...)
@@ -46,7 +46,7 @@ func TestTransparentContentStaysVisible(t *testing.T) {
 		m := image.NewNRGBA(image.Rect(0, 0, 80, 80))
 		fill(m, image.Rect(10, 10, 30, 30), c[0])
 		fill(m, image.Rect(50, 10, 70, 30), c[1])
-		p, err := newDarkroom().Prepare(t.Context(), encode(t, picture.PNG, m))
+		p, err := newProcessor().Prepare(t.Context(), encode(t, picture.PNG, m))
 		check(t, err)
 		wantQuadrants(t, shown(t, p), c[0], c[1], c[2], c[2])
 	}
@@ -55,7 +55,7 @@ func TestTransparentContentStaysVisible(t *testing.T) {
 func TestSixteenBitsBecomeEight(t *testing.T) {
 	m := image.NewGray16(image.Rect(0, 0, 8, 8))
 	fill(m, m.Rect, color.Gray16{0x80ff})
-	p, err := newDarkroom().Prepare(t.Context(), encode(t, picture.PNG, m))
+	p, err := newProcessor().Prepare(t.Context(), encode(t, picture.PNG, m))
 	check(t, err)
 	if got := shown(t, p).At(3, 3); got != (color.RGBA{128, 128, 128, 255}) {
 		t.Errorf("got %#v", got)
@@ -112,7 +112,7 @@ func TestFlawsThatViewersForgiveAreForgiven(t *testing.T) {
 }
 
 func TestDamageIsToldFromWhatWeLack(t *testing.T) {
-	verify := func(file []byte) error { return newDarkroom().Verify(t.Context(), file) }
+	verify := func(file []byte) error { return newProcessor().Verify(t.Context(), file) }
 	for _, f := range []picture.Format{picture.PNG, picture.JPEG, picture.GIF, picture.BMP, picture.TIFF} {
 		file := encode(t, f, photo(96, 64))
 		check(t, verify(file))
@@ -143,7 +143,7 @@ func TestDamageIsToldFromWhatWeLack(t *testing.T) {
 func TestADecoderThatPanicsIsNotBlamedOnTheFile(t *testing.T) {
 	const minorVersion = "oops"
 	image.RegisterFormat("faulty", "????ftypavif"+minorVersion, func(io.Reader) (image.Image, error) { panic("out of range") }, nil)
-	d := newDarkroom()
+	d := newProcessor()
 	for range 2 { // the first must give its turn back
 		if err := d.Verify(t.Context(), heifHeader("avif"+minorVersion, 8, 8, 0)); !task.Panicked(err) || errors.Is(err, picture.ErrCorrupt) {
 			t.Errorf("got %v", err)
@@ -153,7 +153,7 @@ func TestADecoderThatPanicsIsNotBlamedOnTheFile(t *testing.T) {
 
 func TestCallersPastTheBudgetWaitAndCanLeave(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		d, small, large := newDarkroom(), samples(t)[picture.PNG], encode(t, picture.BMP, plain(1000, 1000, red))
+		d, small, large := newProcessor(), samples(t)[picture.PNG], encode(t, picture.BMP, plain(1000, 1000, red))
 		release, huge := make(chan struct{}), make(chan error, 1)
 		go func() { _ = d.With(t.Context(), large, func(image.Image) error { <-release; return nil }) }()
 		synctest.Wait()

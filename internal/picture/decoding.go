@@ -10,9 +10,9 @@ import (
 
 // decoding is what a format's decoder allocates for one file, in bytes.
 type decoding struct {
-	decode  int64 // to prove that the file is sound
-	develop int64 // to have its pixels as a negative
-	planar  bool  // the negative has Y, Cb and Cr rather than RGBA
+	decode int64 // to prove that the file is sound
+	load   int64 // to have its pixels as a negative
+	planar bool  // the negative has Y, Cb and Cr rather than RGBA
 }
 
 // decoderTables covers a decoder's tables and row buffers, and a colour profile.
@@ -22,8 +22,8 @@ func (h *header) decoding(data []byte) (d decoding) {
 	switch s := inMemory(data); {
 	case h.framed():
 		d.decode = h.firstFrameCost(data)
-		d.develop = d.decode + 4*pixels(h.stored)
-	case h.fromPhone():
+		d.load = d.decode + 4*pixels(h.stored)
+	case h.isHEIF():
 		d = h.heifDecoding(s)
 	case h.Format == PNG:
 		d = h.pngDecoding(s)
@@ -39,15 +39,15 @@ func (h *header) decoding(data []byte) (d decoding) {
 		d = intoRGBA(4 * pixels(h.stored))
 	}
 	tables := decoderTables + 16*int64(h.stored.X)
-	return decoding{d.decode + tables, d.develop + tables, d.planar}
+	return decoding{d.decode + tables, d.load + tables, d.planar}
 }
 
 // intoRGBA is for a decoder whose pixels become RGBA in place.
-func intoRGBA(n int64) decoding { return decoding{decode: n, develop: n} }
+func intoRGBA(n int64) decoding { return decoding{decode: n, load: n} }
 
 // needingRGBA is for a decoder whose pixels are copied to become RGBA.
 func (h *header) needingRGBA(n int64) decoding {
-	return decoding{decode: n, develop: n + 4*pixels(h.stored)}
+	return decoding{decode: n, load: n + 4*pixels(h.stored)}
 }
 
 // byPixelSize tells the decoder's picture type by the bytes in a pixel. It has
@@ -57,7 +57,7 @@ func (h *header) byPixelSize(size int64, paletted bool, extra int64) decoding {
 	if paletted || size == 2 {
 		return h.needingRGBA(n)
 	}
-	return decoding{decode: n, develop: n, planar: size == 1}
+	return decoding{decode: n, load: n, planar: size == 1}
 }
 
 func (h *header) pngDecoding(s *source) decoding {
@@ -107,7 +107,7 @@ func (h *header) jpegDecoding(s *source) decoding {
 	if rgb && !grey {
 		return intoRGBA(n + 4*pixels(h.stored))
 	}
-	return decoding{decode: n, develop: n, planar: true}
+	return decoding{decode: n, load: n, planar: true}
 }
 
 // jpegSamples counts the samples of all components, in whole coding units.
@@ -203,7 +203,7 @@ func (h *header) heifDecoding(s *source) decoding {
 		perPixel *= 2
 	}
 	area := max(pixels(h.coded), pixels(h.stored))
-	return decoding{decode: compiler + perPixel*area + 4*int64(s.size), develop: compiler + (perPixel/4+6)*area}
+	return decoding{decode: compiler + perPixel*area + 4*int64(s.size), load: compiler + (perPixel/4+6)*area}
 }
 
 // firstFrameCost is what decoding the first frame allocates, without a canvas.

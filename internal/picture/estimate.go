@@ -16,24 +16,24 @@ type estimate struct {
 func newEstimate(h header, data []byte) estimate { return estimate{h, h.decoding(data)} }
 
 // after is the cost of an operation that allocates n bytes once it has the pixels.
-func (e estimate) after(n int64) int64 { return max(e.decode, e.develop+n) }
+func (e estimate) after(n int64) int64 { return max(e.decode, e.load+n) }
 
 // with leaves room for what OCR makes of the pixels, which it searches in bands.
 func (e estimate) with(size image.Point) int64 {
-	return e.after(e.print(size) + min(12*pixels(size), 64<<20))
+	return e.after(e.draw(size) + min(12*pixels(size), 64<<20))
 }
 
 func (e estimate) fit(size image.Point, l Limits) int64 { return e.after(e.written(size, l)) }
 
 func (e estimate) crop(region image.Point) int64 {
-	return e.after(e.print(e.size()) + encoderCost(PNG, region))
+	return e.after(e.draw(e.size()) + encoderCost(PNG, region))
 }
 
 // tiles is the cost of cutting a tall picture up, and keeping a file of each part.
 func (e estimate) tiles(l Limits) int64 {
 	tile := l.largest(image.Pt(e.Width, max(l.tileHeight(e.Width), e.Height/(maxTiles*4/5))))
 	kept := min(3*pixels(e.size()), maxTiles*int64(e.Bytes))
-	return e.after(e.print(e.size()) + 4*pixels(tile) + encoderCost(PNG, l.padded(tile)) + kept)
+	return e.after(e.draw(e.size()) + 4*pixels(tile) + encoderCost(PNG, l.padded(tile)) + kept)
 }
 
 // animation is the cost of playing an animation, and keeping a file of some frames.
@@ -45,7 +45,7 @@ func (e estimate) animation(data []byte, l Limits) int64 {
 
 // written is the cost of scaling and encoding decoded pixels.
 func (e estimate) written(size image.Point, l Limits) int64 {
-	format, n := PNG, e.print(size)
+	format, n := PNG, e.draw(size)
 	if !l.takes(PNG) || e.Format == JPEG && l.takes(JPEG) {
 		format = JPEG
 	}
@@ -58,8 +58,8 @@ func (e estimate) written(size image.Point, l Limits) int64 {
 	return n + encoderCost(format, l.padded(size))
 }
 
-// print is the cost of [negative.rgba].
-func (e estimate) print(size image.Point) int64 {
+// draw is the cost of [decoded.rgba].
+func (e estimate) draw(size image.Point) int64 {
 	var perPixel int64
 	switch resized := size != e.size(); {
 	case e.planar && resized:

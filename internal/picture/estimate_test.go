@@ -64,7 +64,7 @@ func TestEstimatesCoverWhatIsAllocated(t *testing.T) {
 		"TIFF":              encode(t, picture.TIFF, plain(side, side, red)),
 		"16-bit TIFF":       deflated.Bytes(),
 	} {
-		d, ctx := newDarkroom(), t.Context()
+		d, ctx := newProcessor(), t.Context()
 		estimates := picture.Estimates(file, l, region)
 		for operation, run := range map[string]func() error{
 			"Verify": func() error { return d.Verify(ctx, file) },

@@ -12,7 +12,7 @@ import (
 )
 
 // keepOrFit returns the file less its metadata where that is enough to meet l.
-func (n *negative) keepOrFit(ctx context.Context, l Limits) (Picture, error) {
+func (n *decoded) keepOrFit(ctx context.Context, l Limits) (Picture, error) {
 	p := Picture{Info: n.Info, Data: n.bare, Scale: 1}
 	p.Bytes = len(p.Data)
 	if n.bare != nil && n.orientation == 0 && !n.Animated && l.Allows(p.Info) {
@@ -22,7 +22,7 @@ func (n *negative) keepOrFit(ctx context.Context, l Limits) (Picture, error) {
 }
 
 // fit tries each encoding at the largest size, and only then goes smaller.
-func (n *negative) fit(ctx context.Context, l Limits) (Picture, error) {
+func (n *decoded) fit(ctx context.Context, l Limits) (Picture, error) {
 	size, ladder := l.largest(n.size()), encodings(l, n.isPhoto())
 	if padded := l.padded(size); len(ladder) == 0 || !l.holds(padded.X, padded.Y) {
 		return Picture{}, errUnmeetable(l)
@@ -31,7 +31,7 @@ func (n *negative) fit(ctx context.Context, l Limits) (Picture, error) {
 	var img image.Image
 	for i, e := range ladder {
 		if i == 0 || e.format != p.Format {
-			img = n.print(e.format, size, l)
+			img = n.draw(e.format, size, l)
 		}
 		var err error
 		if p, err = n.encode(ctx, e, img, size); err != nil || within(p.Bytes, l.MaxBytes) {
@@ -43,7 +43,7 @@ func (n *negative) fit(ctx context.Context, l Limits) (Picture, error) {
 
 // shrink searches for about the longest side that meets the byte limit,
 // below one that took too many bytes.
-func (n *negative) shrink(ctx context.Context, l Limits, e encoding, tooLong, took int) (Picture, error) {
+func (n *decoded) shrink(ctx context.Context, l Limits, e encoding, tooLong, took int) (Picture, error) {
 	var best Picture
 	for fits, side := 0, tooLong; tooLong-fits > 1+tooLong/32; {
 		// Bytes go roughly with area. The bounds see that the search narrows.
@@ -51,7 +51,7 @@ func (n *negative) shrink(ctx context.Context, l Limits, e encoding, tooLong, to
 		margin := 1 + (tooLong-fits)/16
 		side = min(max(guess, fits+margin), tooLong-margin)
 		size := scaled(n.size(), side)
-		p, err := n.encode(ctx, e, n.print(e.format, size, l), size)
+		p, err := n.encode(ctx, e, n.draw(e.format, size, l), size)
 		if err != nil {
 			return Picture{}, err
 		}
@@ -71,8 +71,8 @@ func errUnmeetable(l Limits) error {
 	return fmt.Errorf("%w: no PNG or JPEG of it can meet the limits %+v; loosen them", ErrUnsupported, l)
 }
 
-// print returns the upright picture at a size, padded to l's lower limits.
-func (n *negative) print(f Format, size image.Point, l Limits) image.Image {
+// draw returns the upright picture at a size, padded to l's lower limits.
+func (n *decoded) draw(f Format, size image.Point, l Limits) image.Image {
 	if padded := l.padded(size); padded != size {
 		sheet := image.NewRGBA(image.Rectangle{Max: padded})
 		draw.Draw(sheet, sheet.Rect, image.White, image.Point{}, draw.Src)
@@ -85,8 +85,8 @@ func (n *negative) print(f Format, size image.Point, l Limits) image.Image {
 	return n.rgba(size)
 }
 
-// encode writes a print whose content, without padding, has the given size.
-func (n *negative) encode(ctx context.Context, e encoding, img image.Image, content image.Point) (Picture, error) {
+// encode writes a drawn picture whose content, without padding, has the given size.
+func (n *decoded) encode(ctx context.Context, e encoding, img image.Image, content image.Point) (Picture, error) {
 	if err := ctx.Err(); err != nil {
 		return Picture{}, err
 	}

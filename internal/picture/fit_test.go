@@ -14,7 +14,7 @@ import (
 
 func fit(t *testing.T, file []byte, l picture.Limits) picture.Picture {
 	t.Helper()
-	p, err := newDarkroom().Fit(t.Context(), file, l)
+	p, err := newProcessor().Fit(t.Context(), file, l)
 	check(t, err)
 	if shown(t, p); !l.Allows(p.Info) {
 		t.Fatalf("%+v breaks %+v", p.Info, l)
@@ -68,7 +68,7 @@ func TestFitMeetsRandomLimits(t *testing.T) {
 
 func TestLimitsThatNothingMeetsAreAnError(t *testing.T) {
 	for _, l := range []picture.Limits{{MaxBytes: 10}, {MinSide: 20, MaxSide: 10}, {Formats: []picture.Format{picture.WebP}}} {
-		if _, err := newDarkroom().Fit(t.Context(), samples(t)[picture.PNG], l); !errors.Is(err, picture.ErrUnsupported) {
+		if _, err := newProcessor().Fit(t.Context(), samples(t)[picture.PNG], l); !errors.Is(err, picture.ErrUnsupported) {
 			t.Errorf("%+v: %v", l, err)
 		}
 	}
@@ -98,7 +98,7 @@ func TestPrepareKeepsTheCodedPixelsAndDropsTheRest(t *testing.T) {
 		{png, withChunk(png, "iTXt", []byte(secret))},
 		{png, append(bytes.Clone(png), secret...)},
 	} {
-		p, err := newDarkroom().Prepare(t.Context(), c[1])
+		p, err := newProcessor().Prepare(t.Context(), c[1])
 		check(t, err)
 		if shown(t, p); !bytes.Equal(p.Data, c[0]) {
 			t.Errorf("case %d: got %d bytes, want the original %d", i, len(p.Data), len(c[0]))
@@ -111,7 +111,7 @@ func TestPrepareBringsAPhonePhotoToModelSize(t *testing.T) {
 	table := "\x01" + strings.Repeat("\x00", 16)
 	file := "\xff\xd8\xff\xdb\x00\x43\x00" + strings.Repeat("\x01", 64) + "\xff\xc0\x00\x0b\x08\x0b\xd0\x0f\xc0\x01\x01\x11\x00" +
 		"\xff\xc4\x00\x26\x00" + table + "\x10" + table + "\xff\xda\x00\x08\x01\x01\x00\x00\x3f\x00" + strings.Repeat("\x00", 504*378/4) + "\xff\xd9"
-	p, err := newDarkroom().Prepare(t.Context(), withSegment([]byte(file), 0xe1, "Exif\x00\x00"+exif(6)))
+	p, err := newProcessor().Prepare(t.Context(), withSegment([]byte(file), 0xe1, "Exif\x00\x00"+exif(6)))
 	check(t, err)
 	if p.Width != 952 || p.Height != 1270 || p.Format != picture.JPEG || bytes.Contains(p.Data, []byte(secret)) {
 		t.Errorf("got %+v", p.Info)
@@ -119,7 +119,7 @@ func TestPrepareBringsAPhonePhotoToModelSize(t *testing.T) {
 }
 
 func TestCropCutsExactPixelsFromTheUprightPicture(t *testing.T) {
-	d, file := newDarkroom(), withChunk(encode(t, picture.PNG, photo(60, 40)), "eXIf", []byte(exif(6)))
+	d, file := newProcessor(), withChunk(encode(t, picture.PNG, photo(60, 40)), "eXIf", []byte(exif(6)))
 	p, err := d.Crop(t.Context(), file, image.Rect(10, 45, 99, 99))
 	check(t, err)
 	got, whole := shown(t, p), pixels(t, file)
@@ -137,7 +137,7 @@ func TestCropCutsExactPixelsFromTheUprightPicture(t *testing.T) {
 }
 
 func BenchmarkPhotoToModelSize(b *testing.B) {
-	d, file := newDarkroom(), encode(b, picture.JPEG, photo(4032, 3024))
+	d, file := newProcessor(), encode(b, picture.JPEG, photo(4032, 3024))
 	for b.Loop() {
 		_, err := d.Prepare(b.Context(), file)
 		check(b, err)
@@ -145,7 +145,7 @@ func BenchmarkPhotoToModelSize(b *testing.B) {
 }
 
 func BenchmarkScreenshotTo1568(b *testing.B) {
-	d, file := newDarkroom(), encode(b, picture.PNG, page(2880, 1800))
+	d, file := newProcessor(), encode(b, picture.PNG, page(2880, 1800))
 	for b.Loop() {
 		_, err := d.Fit(b.Context(), file, picture.Limits{MaxSide: 1568})
 		check(b, err)

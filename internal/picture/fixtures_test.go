@@ -36,7 +36,7 @@ var (
 // workMemory is the budget that the engine has.
 const workMemory = 320 << 20
 
-func newDarkroom() *picture.Darkroom { return picture.NewDarkroom(budget.New(workMemory)) }
+func newProcessor() *picture.Processor { return picture.NewProcessor(budget.New(workMemory)) }
 
 func fill(m draw.Image, r image.Rectangle, c color.Color) {
 	draw.Draw(m, r, image.NewUniform(c), image.Point{}, draw.Src)
@@ -193,7 +193,7 @@ func shown(t testing.TB, p picture.Picture) image.Image {
 
 func pixels(t testing.TB, file []byte) (out *image.RGBA) {
 	t.Helper()
-	check(t, newDarkroom().With(t.Context(), file, func(m image.Image) error {
+	check(t, newProcessor().With(t.Context(), file, func(m image.Image) error {
 		out = image.NewRGBA(m.Bounds())
 		draw.Draw(out, out.Rect, m, image.Point{}, draw.Src)
 		return nil

@@ -9,12 +9,14 @@ import (
 	"io"
 
 	"github.com/bep/imagemeta"
+
+	"github.com/lendeye/lendeye/internal/task"
 )
 
 const (
-	maxMegapixels      = 128
-	maxPhoneMegapixels = 25
-	maxSide            = 1 << 20 // the resampler's tables grow with the side
+	maxMegapixels     = 128
+	maxHEIFMegapixels = 25
+	maxSide           = 1 << 20 // the resampler's tables grow with the side
 )
 
 var be, le = binary.BigEndian, binary.LittleEndian
@@ -40,7 +42,11 @@ func InspectAt(r io.ReaderAt, size int64) (Info, error) {
 }
 
 func inspect(s *source) (Info, error) {
-	h, err := readHeader(s)
+	var h header
+	err := task.Guard(func() (err error) {
+		h, err = readHeader(s)
+		return err
+	})
 	if s.err != nil {
 		return Info{}, fmt.Errorf("read the picture's header: %w", s.err)
 	}
@@ -82,8 +88,8 @@ func (h *header) setSize(stored image.Point) error {
 	upright := h.orientation.size(stored)
 	h.stored, h.Width, h.Height = stored, upright.X, upright.Y
 	limit := maxMegapixels
-	if h.fromPhone() {
-		limit = maxPhoneMegapixels
+	if h.isHEIF() {
+		limit = maxHEIFMegapixels
 	}
 	if max(h.Width, h.Height) > maxSide || h.Width*h.Height > limit*1e6 {
 		return fmt.Errorf("%w: %dx%d is past the limit for %s, %d megapixels and %d px a side; scale it down",
@@ -92,7 +98,7 @@ func (h *header) setSize(stored image.Point) error {
 	return nil
 }
 
-func (h *header) fromPhone() bool { return h.Format == HEIC || h.Format == AVIF }
+func (h *header) isHEIF() bool { return h.Format == HEIC || h.Format == AVIF }
 
 // readEXIF takes the orientation from a TIFF structure, which is what an EXIF
 // block holds too, and returns the size that it states.

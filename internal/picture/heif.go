@@ -129,7 +129,7 @@ func (h *header) readHEIFProperty(s *source, name string, body span) {
 }
 
 // decodeHEIF uses the decoder that package phone registers.
-func (n *negative) decodeHEIF(data []byte) (image.Image, error) {
+func (n *decoded) decodeHEIF(data []byte) (image.Image, error) {
 	s := inMemory(data)
 	for _, body := range heifBoxes(s, span{0, s.size}) {
 		if body.end > s.size && s.has(body.start-4, "mdat") {

@@ -128,7 +128,7 @@ func FuzzPicture(f *testing.F) {
 	f.Add(withSegment(withSegment(files[picture.JPEG], 0xe1, "Exif\x00\x00"+exif(6)), 0xe2, "ICC_PROFILE\x00\x01\x01"+displayP3()))
 	f.Add(animatedWebP())
 	f.Add(animatedGIF(f))
-	d := newDarkroom()
+	d := newProcessor()
 	f.Fuzz(func(t *testing.T, file []byte) {
 		info, err := picture.Inspect(file)
 		at, errAt := picture.InspectAt(bytes.NewReader(file), int64(len(file)))

@@ -125,7 +125,7 @@ func isMetadata(s *source, marker int, body span) bool {
 }
 
 // decodeJPEG decodes at no less than the wanted size.
-func (n *negative) decodeJPEG(ctx context.Context, data []byte, want image.Point) (image.Image, error) {
+func (n *decoded) decodeJPEG(ctx context.Context, data []byte, want image.Point) (image.Image, error) {
 	bare, closed, err := bareJPEG(data)
 	if err != nil {
 		return nil, err

@@ -22,7 +22,7 @@ func TestAPictureThatNeedsTooMuchMemoryFailsAtOnce(t *testing.T) {
 		"16-bit PNG":       deep,
 		"progressive JPEG": picturetest.ProgressiveJPEG(11000, 11000, 3)[:200],
 	} {
-		_, err := newDarkroom().Views(t.Context(), file, picture.Limits{})
+		_, err := newProcessor().Views(t.Context(), file, picture.Limits{})
 		if !errors.Is(err, picture.ErrMemory) || errors.Is(err, picture.ErrTooLarge) || !strings.Contains(err.Error(), "560 MiB") {
 			t.Errorf("%s: got %v", name, err)
 		}
@@ -31,7 +31,7 @@ func TestAPictureThatNeedsTooMuchMemoryFailsAtOnce(t *testing.T) {
 
 // The file ends after its header, so only work that is admitted finds it corrupt.
 func TestTheLargestPlainPictureIsAdmitted(t *testing.T) {
-	d, file := newDarkroom(), claiming(16000, 8000)
+	d, file := newProcessor(), claiming(16000, 8000)
 	_, views := d.Views(t.Context(), file, picture.Limits{})
 	_, fit := d.Fit(t.Context(), file, picture.Limits{MaxSide: 8000})
 	for _, err := range []error{views, fit, d.With(t.Context(), file, nil)} {
@@ -47,7 +47,7 @@ func TestASmallPictureDoesNotWaitForLargeWork(t *testing.T) {
 		large, err := work.Acquire(t.Context(), picture.MemoryLimit)
 		check(t, err)
 		defer large.Release()
-		d, file := picture.NewDarkroom(work), encode(t, picture.PNG, page(400, 300))
+		d, file := picture.NewProcessor(work), encode(t, picture.PNG, page(400, 300))
 		_, err = d.Views(t.Context(), file, picture.Limits{})
 		check(t, err)
 		check(t, d.With(t.Context(), file, func(image.Image) error { return nil }))
@@ -60,7 +60,7 @@ type faultyFile struct{ io.ReaderAt }
 func TestAPanicComesBackAsAnErrorOfOurs(t *testing.T) {
 	_, header := picture.InspectAt(faultyFile{}, 100)
 	_, band := picture.InBands(image.Rect(0, 0, 1, 2), 1, func(image.Rectangle) (int, error) { panic("in a band") })
-	use := newDarkroom().With(t.Context(), samples(t)[picture.PNG], func(image.Image) error { panic("in use") })
+	use := newProcessor().With(t.Context(), samples(t)[picture.PNG], func(image.Image) error { panic("in use") })
 	errs := []error{header, band, use}
 	if slices.ContainsFunc(errs, func(err error) bool { return !task.Panicked(err) }) {
 		t.Errorf("got %v", errs)

@@ -3,7 +3,7 @@
 // bounded memory.
 //
 // It recognises HEIC and AVIF, but decodes them only in a program that
-// imports the sub-package phone.
+// imports the sub-package heif.
 package picture
 
 import (
@@ -58,7 +58,7 @@ type Info struct {
 	Bytes int  `json:"bytes"`
 }
 
-// Picture is an encoded picture that a [Darkroom] made.
+// Picture is an encoded picture that a [Processor] made.
 type Picture struct {
 	Info
 	Data []byte `json:"-"`

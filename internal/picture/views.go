@@ -35,9 +35,9 @@ const (
 // metadata, each within l, at least 64 px a side and at most 4 megapixels. A
 // tall picture is cut into at most 16 tiles, and an animated GIF or WebP
 // becomes at most 4 frames, or its first if playing it would pass [MemoryLimit].
-func (d *Darkroom) Views(ctx context.Context, data []byte, l Limits) (v Views, err error) {
+func (pr *Processor) Views(ctx context.Context, data []byte, l Limits) (v Views, err error) {
 	l = l.Tighten(Limits{Formats: []Format{PNG, JPEG}, MinSide: lower(64, l.MaxSide), MaxPixels: viewPixels})
-	err = d.run(ctx, data, func(e estimate) job {
+	err = pr.run(ctx, data, func(e estimate) job {
 		views, cost := e.stillViews, e.fit(l.largest(e.size()), l)
 		if e.tall(l) {
 			cost = e.tiles(l)
@@ -61,14 +61,14 @@ func (h *header) stillViews(ctx context.Context, data []byte, l Limits) (Views, 
 	if h.tall(l) {
 		size = h.size()
 	}
-	n, err := develop(ctx, *h, data, size)
+	n, err := load(ctx, *h, data, size)
 	if err != nil {
 		return Views{}, err
 	}
 	if h.profile != nil {
 		n.bare = nil // a profile can name a device
 	}
-	v, parts := Views{Partial: h.Animated || h.Paged}, []*negative{n}
+	v, parts := Views{Partial: h.Animated || h.Paged}, []*decoded{n}
 	if h.tall(l) {
 		upright := n.rgba(n.size())
 		v.Layout, parts = Tiles, nil

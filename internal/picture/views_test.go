@@ -13,7 +13,7 @@ import (
 
 func views(t testing.TB, file []byte, l picture.Limits, layout picture.Layout) picture.Views {
 	t.Helper()
-	v, err := newDarkroom().Views(t.Context(), file, l)
+	v, err := newProcessor().Views(t.Context(), file, l)
 	check(t, err)
 	if v.Layout != layout {
 		t.Fatalf("got layout %d with %d pictures, want %d", v.Layout, len(v.Pictures), layout)

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lendeye/lendeye/internal/fleet"
+	"github.com/lendeye/lendeye/internal/upstream"
 )
 
 // TokenHeader carries an access token beside a key of the caller's own.
@@ -89,13 +89,13 @@ func takeToken(r *http.Request, tokens []token) (owner string, found bool) {
 	if _, password, basic := r.BasicAuth(); basic && isToken(password) {
 		r.Header.Del("Authorization")
 	}
-	for _, name := range fleet.KeyHeaders() {
-		if slices.ContainsFunc(r.Header[name], func(value string) bool { return isToken(fleet.BareKey(value)) }) {
+	for _, name := range upstream.KeyHeaders() {
+		if slices.ContainsFunc(r.Header[name], func(value string) bool { return isToken(upstream.BareKey(value)) }) {
 			r.Header.Del(name)
 		}
 	}
-	if query := r.URL.Query(); slices.ContainsFunc(query[fleet.KeyParameter], isToken) {
-		query.Del(fleet.KeyParameter)
+	if query := r.URL.Query(); slices.ContainsFunc(query[upstream.KeyParameter], isToken) {
+		query.Del(upstream.KeyParameter)
 		r.URL.RawQuery = query.Encode()
 	}
 	return owner, found

@@ -13,7 +13,7 @@ import (
 	"sync/atomic"
 
 	"github.com/lendeye/lendeye"
-	"github.com/lendeye/lendeye/internal/fleet"
+	"github.com/lendeye/lendeye/internal/upstream"
 	"github.com/lendeye/lendeye/internal/wire"
 )
 
@@ -108,13 +108,13 @@ func (p *Proxy) route(w http.ResponseWriter, r *http.Request) {
 
 // destination returns the URL for the engine: a named provider for /p/NAME/...,
 // or else the upstream, or else the default provider.
-func destination(upstream, in *url.URL) *url.URL {
-	out := &url.URL{Scheme: fleet.Scheme, Path: in.Path, RawPath: in.RawPath, RawQuery: in.RawQuery}
+func destination(base, in *url.URL) *url.URL {
+	out := &url.URL{Scheme: upstream.Scheme, Path: in.Path, RawPath: in.RawPath, RawQuery: in.RawQuery}
 	if rest, ok := strings.CutPrefix(in.Path, "/p/"); ok {
 		name, _, _ := strings.Cut(rest, "/")
 		out.Host, out.Path, out.RawPath = name, rest[len(name):], strings.TrimPrefix(in.RawPath, "/p/"+name)
-	} else if upstream != nil {
-		return Under(upstream, in, fleet.Join)
+	} else if base != nil {
+		return Under(base, in, upstream.Join)
 	}
 	return out
 }

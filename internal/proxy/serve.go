@@ -60,9 +60,9 @@ func (p *Proxy) Serve(ctx context.Context, l net.Listener, log *slog.Logger) err
 			log.Info("lendeye is stopping, and serves on while its balancer takes note", "for", notice.String())
 			time.Sleep(notice)
 		}
-		patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
+		drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
 		defer cancel()
-		if server.Shutdown(patience) != nil {
+		if server.Shutdown(drain) != nil {
 			log.Warn("some answers were cut off at shutdown", "waited", drainTimeout)
 		}
 		drained <- server.Close()

@@ -57,6 +57,9 @@ func (c Class) Attachment() bool {
 	return false
 }
 
+// Blindness reports whether c says that the target takes no pictures at all.
+func (c Class) Blindness() bool { return c == ModelBlind || c == WireBlind }
+
 // endpoint reports whether c is a fault of the endpoint, whatever the request.
 func (c Class) endpoint() bool {
 	return c == Auth || c == Quota || c == RateLimit || c == Overloaded || c == ModelNotFound

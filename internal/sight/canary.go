@@ -12,7 +12,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/lendeye/lendeye/internal/fleet"
+	"github.com/lendeye/lendeye/internal/upstream"
 	"github.com/lendeye/lendeye/internal/wire"
 )
 
@@ -50,13 +50,13 @@ type reply struct {
 
 // runCanary asks until the rounds settle the matter. Each round shows the colours of
 // the one before in reverse.
-func (o *Oracle) runCanary(ctx context.Context, t fleet.Target) finding {
+func (ps *Profiles) runCanary(ctx context.Context, t upstream.Target) finding {
 	var rounds []round
 	for colours := pickColours(); ; colours = reversed(colours) {
 		r := round{colours: colours}
 		var control sync.WaitGroup
-		control.Go(func() { r.without = o.askCanary(ctx, t, nil) })
-		r.with = o.askCanary(ctx, t, colours)
+		control.Go(func() { r.without = ps.askCanary(ctx, t, nil) })
+		r.with = ps.askCanary(ctx, t, colours)
 		control.Wait()
 		rounds = append(rounds, r)
 		if f, settled := judge(rounds); settled {
@@ -66,13 +66,13 @@ func (o *Oracle) runCanary(ctx context.Context, t fleet.Target) finding {
 }
 
 // askCanary asks the question about a picture of some colours, or about none.
-func (o *Oracle) askCanary(ctx context.Context, t fleet.Target, colours []colour) reply {
+func (ps *Profiles) askCanary(ctx context.Context, t upstream.Target, colours []colour) reply {
 	var parts []wire.Part
 	if colours != nil {
 		parts = append(parts, wire.Part{MediaType: "image/png", Base64: base64.StdEncoding.AppendEncode(nil, quadrants(colours))})
 	}
 	parts = append(parts, wire.Part{Text: canaryQuestion})
-	answer, call := o.Ask(ctx, t, ForCanary, wire.Prompt{
+	answer, call := ps.Ask(ctx, t, ForCanary, wire.Prompt{
 		Messages: []wire.Message{{Role: "user", Parts: parts}}, MaxTokens: canaryTokens, Quick: true,
 	})
 	return reply{answer, call.Err}

@@ -16,9 +16,9 @@ const resetName = "reset\n"
 // Forget drops what was proven and learned of the targets that match, under any key,
 // and returns them. It also drops what is cheap to find out again, for all targets:
 // listings, the last working eye, and every pause after a failure.
-func (o *Oracle) Forget(ctx context.Context, match func(Subject) bool) ([]Subject, error) {
-	proofs, proofsErr := o.proofs.stored(ctx)
-	lessons, lessonsErr := o.lessons.stored(ctx)
+func (ps *Profiles) Forget(ctx context.Context, match func(Subject) bool) ([]Subject, error) {
+	proofs, proofsErr := ps.proofs.all(ctx)
+	lessons, lessonsErr := ps.lessons.all(ctx)
 	subjects := map[string]Subject{}
 	for id, p := range proofs {
 		subjects[id] = p.Subject
@@ -26,35 +26,31 @@ func (o *Oracle) Forget(ctx context.Context, match func(Subject) bool) ([]Subjec
 	for id, l := range lessons {
 		subjects[id] = l.Subject
 	}
-	_, listingsErr := o.Store.Delete(ctx, facts(), listingPrefix)
-	failure := cmp.Or(proofsErr, lessonsErr, listingsErr, o.working.remove(ctx, workingKey))
+	_, listingsErr := ps.Store.Delete(ctx, facts(), listingPrefix)
+	failure := cmp.Or(proofsErr, lessonsErr, listingsErr, ps.working.remove(ctx, workingKey))
 	var forgotten []Subject
 	for id, s := range subjects {
 		if match(s) {
-			failure = cmp.Or(failure, o.proofs.remove(ctx, id), o.lessons.remove(ctx, id))
+			failure = cmp.Or(failure, ps.proofs.remove(ctx, id), ps.lessons.remove(ctx, id))
 			forgotten = append(forgotten, s)
 		}
 	}
-	o.Store.Put(ctx, facts(), store.Record{Name: resetName, Value: []byte(rand.Text())})
-	o.checkReset(ctx)
+	ps.Store.Put(ctx, facts(), store.Record{Name: resetName, Value: []byte(rand.Text())})
+	ps.load(ctx)
 	slices.SortFunc(forgotten, Subject.Compare)
 	return forgotten, failure
 }
 
-func (o *Oracle) readReset(ctx context.Context) string {
-	return string(o.Store.Get(ctx, facts(), resetName)[0].Value)
-}
-
-// checkReset clears this process's memory if any process has called Forget.
-func (o *Oracle) checkReset(ctx context.Context) {
-	mark := o.readReset(ctx)
-	if mark == "" || o.reset.Swap(mark) == mark {
+// load reads some facts afresh, and clears this process's memory if any process has called Forget.
+func (ps *Profiles) load(ctx context.Context, names ...string) {
+	mark := string(ps.Store.Get(ctx, facts(), append(names, resetName)...)[len(names)].Value)
+	if mark == "" || ps.reset.Swap(mark) == mark {
 		return
 	}
-	o.listings.Purge()
-	o.listingRests.Reset()
-	o.canaryRests.Reset()
-	o.spotRests.Reset()
-	o.pictureErrors.Reset()
-	o.OnReset()
+	ps.Store.Refresh(ctx, facts(), listingPrefix)
+	ps.listingBackoff.Reset()
+	ps.canaryBackoff.Reset()
+	ps.spotBackoff.Reset()
+	ps.pictureErrors.Reset()
+	ps.OnReset()
 }

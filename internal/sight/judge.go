@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/lendeye/lendeye/internal/fleet"
 	"github.com/lendeye/lendeye/internal/refusal"
+	"github.com/lendeye/lendeye/internal/upstream"
 )
 
 // leastPictureTokens is less than any model charges for the canary's picture.
@@ -57,7 +57,7 @@ func (r round) judge() finding {
 	nothing := func(format string, args ...any) finding {
 		return finding{verdict: Unknown, why: fmt.Sprintf(format, args...)}
 	}
-	refused := fleet.RefusalIn(r.with.err)
+	refused := upstream.RefusalIn(r.with.err)
 	switch {
 	case r.with.names(r.colours) && !r.without.names(r.colours):
 		return finding{verdict: Sees}

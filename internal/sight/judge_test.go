@@ -3,8 +3,8 @@ package sight
 import (
 	"testing"
 
-	"github.com/lendeye/lendeye/internal/fleet"
 	"github.com/lendeye/lendeye/internal/refusal"
+	"github.com/lendeye/lendeye/internal/upstream"
 	"github.com/lendeye/lendeye/internal/wire"
 )
 
@@ -36,7 +36,7 @@ func TestWhatTheCanarysRoundsProve(t *testing.T) {
 		return reply{Answer: wire.Answer{Text: text, Usage: wire.Usage{Input: tokens}}}
 	}
 	fails := func(status int, class refusal.Class) reply {
-		return reply{err: &fleet.Failure{Refusal: refusal.Refusal{Status: status, Class: class}}}
+		return reply{err: &upstream.Failure{Refusal: refusal.Refusal{Status: status, Class: class}}}
 	}
 	all := palette()
 	shown := []colour{all[0], all[2], all[4], all[1]}

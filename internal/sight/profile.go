@@ -6,7 +6,7 @@ import (
 
 	"github.com/lendeye/lendeye/internal/catalog"
 	"github.com/lendeye/lendeye/internal/config"
-	"github.com/lendeye/lendeye/internal/fleet"
+	"github.com/lendeye/lendeye/internal/upstream"
 	"github.com/lendeye/lendeye/internal/wire"
 )
 
@@ -58,6 +58,9 @@ type Profile struct {
 	Lessons Lessons
 }
 
+// EffectiveLimits returns the limits with those that were learned.
+func (p Profile) EffectiveLimits() catalog.Limits { return p.Limits.Tighten(p.Lessons.Limits) }
+
 // Certain reports whether the verdict is the user's or the canary's.
 func (p Profile) Certain() bool { return p.Source == FromSetting || p.Source == FromProof }
 
@@ -71,12 +74,12 @@ func (p Profile) Cost(u wire.Usage) *float64 {
 }
 
 // Profile returns what is known of a target now.
-func (o *Oracle) Profile(t fleet.Target) Profile {
+func (ps *Profiles) Profile(t upstream.Target) Profile {
 	id := t.ID()
-	known, _ := o.listings.Get(t.Site())
+	known := ps.listing(t)
 	listed, _ := known.Model(t.Model)
-	row, _ := o.row(t)
-	proof, _ := o.proofs.get(id)
+	row, _ := ps.row(t)
+	proof, _ := ps.proofs.get(id)
 	model, provider, vendor := t.Settings(), t.Provider.Settings, t.Endpoint.Known
 	setting := func(of func(config.Abilities) *bool) catalog.Answer {
 		return answerOf(cmp.Or(of(model.Abilities), of(provider.Abilities)))
@@ -86,7 +89,7 @@ func (o *Oracle) Profile(t fleet.Target) Profile {
 		Window: cmp.Or(model.ContextWindow, listed.Window, row.Window),
 		Price:  cmp.Or(priceOf(model.Price), listed.Price, row.Price),
 	}
-	p.Lessons, _ = o.lessons.get(id)
+	p.Lessons, _ = ps.lessons.get(id)
 	p.Verdict, p.Source = firstAnswer(
 		opinion{FromSetting, setting(func(a config.Abilities) *bool { return a.Vision })},
 		opinion{FromProof, proof.answer()},
@@ -112,52 +115,41 @@ func (o *Oracle) Profile(t fleet.Target) Profile {
 		byBlindness, listed.PDF, row.PDF, byVendor)
 	p.Audio = cmp.Or(carries(t.Wire, wire.Audio), setting(func(a config.Abilities) *bool { return a.Audio }),
 		listed.Audio, row.Audio, byBlindness)
-	if t.Wire == wire.Gemini {
+	if t.Wire.Traits().VendorRecordings {
 		p.Audio, p.Video = cmp.Or(p.Audio, byVendor), byVendor
 	}
 	p.ToolPictures = cmp.Or(setting(func(a config.Abilities) *bool { return a.ToolPictures }),
-		answerOf(new(native && t.Wire != wire.Chat))) == catalog.Yes
+		answerOf(new(native && t.Wire.Traits().VendorToolPictures))) == catalog.Yes
 	return p
 }
 
 // Local reports whether the target's model runs on a local runtime, which does
 // one thing at a time and may take long to start.
-func (o *Oracle) Local(t fleet.Target) bool {
-	known, _ := o.listings.Get(t.Site())
+func (ps *Profiles) Local(t upstream.Target) bool {
+	known := ps.listing(t)
 	listed, _ := known.Model(t.Model)
 	return (t.Endpoint.Known.Local || known.Runtime != "") && !listed.Cloud
 }
 
 // row returns the catalog's row for the target. A name that an operator chose
 // means nothing in a vendor's catalog, so only the target's address leads there.
-func (o *Oracle) row(t fleet.Target) (catalog.Model, bool) {
-	if provider, ok := o.catalogProvider(t); ok {
-		return o.Catalog.Model(provider, t.Model)
+func (ps *Profiles) row(t upstream.Target) (catalog.Model, bool) {
+	if provider, ok := ps.catalogProvider(t); ok {
+		return ps.Catalog.Model(provider, t.Model)
 	}
 	return catalog.Model{}, false
 }
 
-func (o *Oracle) catalogProvider(t fleet.Target) (string, bool) {
+func (ps *Profiles) catalogProvider(t upstream.Target) (string, bool) {
 	if t.Endpoint.Known.OwnNames {
 		return "", false
 	}
-	return o.Catalog.Provider(t.Root())
+	return ps.Catalog.Provider(t.Root())
 }
 
 // ownVendor reports whether the endpoint belongs to the vendor of its wire.
-func ownVendor(t fleet.Target) bool {
-	var vendors []string
-	switch t.Wire {
-	case wire.Chat, wire.Responses:
-		vendors = []string{"openai"}
-	case wire.Messages:
-		vendors = []string{"anthropic"}
-	case wire.Gemini:
-		vendors = []string{"gemini", "vertex"}
-	case wire.Ollama:
-		vendors = []string{"ollama", "ollama-cloud"}
-	}
-	return t.Endpoint.Official && slices.Contains(vendors, t.Endpoint.Known.Name)
+func ownVendor(t upstream.Target) bool {
+	return t.Endpoint.Official && slices.Contains(t.Wire.Traits().Vendors, t.Endpoint.Known.Name)
 }
 
 type opinion struct {

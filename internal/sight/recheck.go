@@ -7,8 +7,8 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/lendeye/lendeye/internal/fleet"
 	"github.com/lendeye/lendeye/internal/task"
+	"github.com/lendeye/lendeye/internal/upstream"
 )
 
 const (
@@ -37,62 +37,62 @@ func (p Proof) recheckDue(now time.Time) bool {
 }
 
 // recheckIfDue runs the canary in the background if the target's proof calls for it.
-func (o *Oracle) recheckIfDue(t fleet.Target) {
-	if p, _ := o.proofs.get(t.ID()); p.recheckDue(o.Now()) {
-		o.startCanary(t, time.Time{})
+func (ps *Profiles) recheckIfDue(t upstream.Target) {
+	if p, _ := ps.proofs.get(t.ID()); p.recheckDue(ps.Now()) {
+		ps.startCanary(t, time.Time{})
 	}
 }
 
 // recheckSoon makes the first few rechecks without waiting for the target's next use.
-func (o *Oracle) recheckSoon(t fleet.Target) {
-	o.Tasks.Share("recheck/"+t.ID(), func(ctx context.Context, _ func()) {
+func (ps *Profiles) recheckSoon(t upstream.Target) {
+	ps.Tasks.Share("recheck/"+t.ID(), func(ctx context.Context, _ func()) {
 		for range 3 {
-			p, _ := o.proofs.get(t.ID())
+			p, _ := ps.proofs.get(t.ID())
 			if p.Overturned.IsZero() {
 				return
 			}
-			task.Await(ctx, nil, time.Now().Add(p.recheckAt().Sub(o.Now())))
-			o.Prove(ctx, t, time.Now().Add(canaryLife))
+			task.Await(ctx, nil, time.Now().Add(p.recheckAt().Sub(ps.Now())))
+			ps.Prove(ctx, t, time.Now().Add(canaryLife))
 		}
 	})
 }
 
 // isGateway reports whether the target may stand for several back ends.
-func (o *Oracle) isGateway(t fleet.Target) bool {
-	return (t.Endpoint.Known.Gateway || !t.Endpoint.Official) && !o.Local(t)
+func (ps *Profiles) isGateway(t upstream.Target) bool {
+	return (t.Endpoint.Known.Gateway || !t.Endpoint.Official) && !ps.Local(t)
 }
 
 // uncheckedPictures returns the count of the target's new pictures since its last spot check.
-func (o *Oracle) uncheckedPictures(id string) *atomic.Int64 {
-	return o.unchecked.GetOrAdd(xxh3.HashString(id), new(atomic.Int64))
+func (ps *Profiles) uncheckedPictures(id string) *atomic.Int64 {
+	return ps.unchecked.GetOrAdd(xxh3.HashString(id), new(atomic.Int64))
 }
 
 // CountPictures notes that some pictures, by id, were for a target, and starts the
 // spot checks that are then due.
-func (o *Oracle) CountPictures(t fleet.Target, pictures ...string) {
+func (ps *Profiles) CountPictures(t upstream.Target, pictures ...string) {
 	id, fresh := t.ID(), int64(0)
 	for _, picture := range pictures {
 		key := xxh3.HashString(id + picture)
-		if _, seen := o.seenPictures.Get(key); !seen {
-			o.seenPictures.Add(key, struct{}{})
+		if _, seen := ps.seenPictures.Get(key); !seen {
+			ps.seenPictures.Add(key, struct{}{})
 			fresh++
 		}
 	}
-	if fresh > 0 && o.isGateway(t) {
-		o.uncheckedPictures(id).Add(fresh)
-		o.startSpotChecks(t)
+	if fresh > 0 && ps.isGateway(t) {
+		ps.uncheckedPictures(id).Add(fresh)
+		ps.startSpotChecks(t)
 	}
 }
 
 // spotCheckDue returns how many unchecked pictures the next spot check stands for, or
 // zero if none is due.
-func (o *Oracle) spotCheckDue(t fleet.Target) int64 {
+func (ps *Profiles) spotCheckDue(t upstream.Target) int64 {
 	id := t.ID()
-	p, _ := o.proofs.get(id)
-	unchecked := o.uncheckedPictures(id).Load()
+	p, _ := ps.proofs.get(id)
+	unchecked := ps.uncheckedPictures(id).Load()
 	switch {
 	case unchecked <= 0, p.Verdict != Sees && (p.Verdict != Blind || !p.Dropped):
-	case !o.isGateway(t), o.Profile(t).Source != FromProof, !mayProbe(t), o.spotRests.Resting(id):
+	case !ps.isGateway(t), ps.Profile(t).Source != FromProof, !mayProbe(t), ps.spotBackoff.Active(id):
 	case p.SpotChecks < earlySpotChecks:
 		return 1
 	case p.Verdict == Sees && unchecked >= spotInterval:
@@ -101,37 +101,37 @@ func (o *Oracle) spotCheckDue(t fleet.Target) int64 {
 	return 0
 }
 
-func (o *Oracle) startSpotChecks(t fleet.Target) {
-	if o.spotCheckDue(t) == 0 {
+func (ps *Profiles) startSpotChecks(t upstream.Target) {
+	if ps.spotCheckDue(t) == 0 {
 		return
 	}
-	o.Tasks.Share("spot check/"+t.ID(), func(ctx context.Context, _ func()) {
-		for n := o.spotCheckDue(t); n > 0 && ctx.Err() == nil; n = o.spotCheckDue(t) {
-			o.uncheckedPictures(t.ID()).Add(-n)
-			o.spotCheck(ctx, t)
+	ps.Tasks.Share("spot check/"+t.ID(), func(ctx context.Context, _ func()) {
+		for n := ps.spotCheckDue(t); n > 0 && ctx.Err() == nil; n = ps.spotCheckDue(t) {
+			ps.uncheckedPictures(t.ID()).Add(-n)
+			ps.spotCheck(ctx, t)
 		}
 	})
 }
 
 // spotCheck shows the target some pictures, one after the other so that it takes
 // little of a rate limit, and marks it unreliable if they contradict its proof.
-func (o *Oracle) spotCheck(ctx context.Context, t fleet.Target) {
+func (ps *Profiles) spotCheck(ctx context.Context, t upstream.Target) {
 	ctx, cancel := context.WithTimeout(ctx, spotTimeout)
 	defer cancel()
 	id := t.ID()
-	before, _ := o.proofs.get(id)
+	before, _ := ps.proofs.get(id)
 	var rounds []round
 	for colours := pickColours(); len(rounds) < spotRounds; colours = reversed(colours) {
-		answer := o.askCanary(ctx, t, colours)
-		if answer.err != nil && !refusesPicture(fleet.RefusalIn(answer.err)) {
-			o.spotRests.Fail(id)
+		answer := ps.askCanary(ctx, t, colours)
+		if answer.err != nil && !refusesPicture(upstream.RefusalIn(answer.err)) {
+			ps.spotBackoff.Fail(id)
 			return
 		}
 		rounds = append(rounds, round{colours: colours, with: answer})
 	}
 	for i := range rounds {
 		if saw(rounds, i) != (before.Verdict == Sees) { // only then do token counts matter
-			without := o.askCanary(ctx, t, nil)
+			without := ps.askCanary(ctx, t, nil)
 			for j := range rounds {
 				rounds[j].without = without
 			}
@@ -139,13 +139,13 @@ func (o *Oracle) spotCheck(ctx context.Context, t fleet.Target) {
 		}
 	}
 	contradicted, dropped := contradict(before.Verdict, rounds)
-	o.proofs.recall(ctx, id)
-	switch now, _ := o.proofs.get(id); {
+	ps.proofs.load(ctx, id)
+	switch now, _ := ps.proofs.get(id); {
 	case !now.At.Equal(before.At): // it was forgotten or proven again meanwhile
 	case contradicted:
-		o.record(ctx, t, finding{verdict: Unreliable, dropped: dropped})
+		ps.record(ctx, t, finding{verdict: Unreliable, dropped: dropped})
 	case now.SpotChecks < earlySpotChecks:
-		o.proofs.amend(ctx, id, func(p Proof) Proof {
+		ps.proofs.amend(ctx, id, func(p Proof) Proof {
 			p.SpotChecks++
 			return p
 		})

@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// patience is how long a backend waits for a lock or an answer before it counts as away.
-const patience = 2 * time.Second
+// timeout is how long a backend waits for a lock or an answer before it counts as away.
+const timeout = 2 * time.Second
 
 // A backend is one connection to the place where records last.
 // It may return expired records, which the store leaves out.

@@ -19,10 +19,10 @@ func (s *Store) markDeletion(ctx context.Context) {
 	s.Put(ctx, Space{Kind: marks}, Record{Name: deletionMark, Value: []byte(rand.Text())})
 }
 
-// heed checks the copy in memory against the backend if anything has been deleted.
-func (s *Store) heed(ctx context.Context, b backend) error {
+// checkDeletions checks the copy in memory against the backend if anything has been deleted.
+func (s *Store) checkDeletions(ctx context.Context, b backend) error {
 	mark, err := b.get(ctx, Space{Kind: marks}, []string{deletionMark})
-	if err != nil || string(mark[0].Value) == s.heeded {
+	if err != nil || string(mark[0].Value) == s.lastDeletion {
 		return err
 	}
 	for sp, all := range s.memory.names() {
@@ -35,6 +35,6 @@ func (s *Store) heed(ctx context.Context, b backend) error {
 			s.memory.reconcile(sp, names, records, asked)
 		}
 	}
-	s.heeded = string(mark[0].Value)
+	s.lastDeletion = string(mark[0].Value)
 	return nil
 }

@@ -121,13 +121,13 @@ func (s *Store) nudge() {
 // maintain connects, reconnects, writes back and sweeps, until the store is closed.
 func (s *Store) maintain() {
 	defer close(s.stopped)
-	impatient := time.AfterFunc(patience, func() { close(s.ready) })
+	timer := time.AfterFunc(timeout, func() { close(s.ready) })
 	identity := s.connect("")
-	if impatient.Stop() {
+	if timer.Stop() {
 		close(s.ready)
 	}
 
-	retry, heeding := firstRetry, time.Tick(s.heedInterval)
+	retry, deletionChecks := firstRetry, time.Tick(s.deletionInterval)
 	for stopping := false; !stopping; {
 		pause := sweepInterval
 		if s.link.Load().err != nil {
@@ -135,7 +135,7 @@ func (s *Store) maintain() {
 		} else {
 			retry = firstRetry
 		}
-		stopping = s.idle(time.After(pause), heeding)
+		stopping = s.idle(time.After(pause), deletionChecks)
 		if s.link.Load().err == nil {
 			s.write(s.tidy)
 		} else if !stopping || len(s.memory.unwritten()) > 0 {
@@ -148,11 +148,11 @@ func (s *Store) maintain() {
 }
 
 // idle only watches for deletions, until there is other work or the store is closed.
-func (s *Store) idle(until, heeding <-chan time.Time) (closed bool) {
+func (s *Store) idle(until, deletionChecks <-chan time.Time) (closed bool) {
 	for {
 		select {
-		case <-heeding:
-			s.write(s.heed)
+		case <-deletionChecks:
+			s.write(s.checkDeletions)
 		case <-until:
 			return false
 		case <-s.wake:

@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -10,15 +11,16 @@ import (
 )
 
 const (
-	memoryBytes     = 16 << 20
+	memoryBytes     = 12 << 20
 	memoryBulkBytes = 8 << 20
+	memoryFactBytes = 4 << 20
 	entryOverhead   = 256 // an entry and its key
 )
 
 // memory is the copy of recent records that answers while the backend is away.
 type memory struct {
-	mu           sync.Mutex
-	bulk, others share
+	mu                  sync.Mutex
+	others, facts, bulk share
 	// A backend's answer that was asked for before a change must not undo it, so changes are counted.
 	changes, lastForget uint64
 }
@@ -31,6 +33,7 @@ type key struct {
 type entry struct {
 	Record
 	space   Space
+	decoded any    // the Value, once Cached has been asked for it
 	pending mode   // how it is still to be written, or 0
 	change  uint64 // the count of changes when it was written
 }
@@ -38,8 +41,9 @@ type entry struct {
 // A share is the part of the memory for some kinds of record.
 type share struct{ *cache.LRU[key, *entry] }
 
-func newShare(limit int) share {
-	return share{cache.New(limit, func(k key, e *entry) int { return len(k.name) + len(e.Value) + entryOverhead })}
+// newShare counts each value so many times, to allow for its decoded form.
+func newShare(limit, copies int) share {
+	return share{cache.New(limit, func(k key, e *entry) int { return len(k.name) + copies*len(e.Value) + entryOverhead })}
 }
 
 // keep stores e with a value of its own, since the caller's may be part of a large body.
@@ -54,12 +58,15 @@ func (s share) keep(e entry) {
 }
 
 func newMemory() *memory {
-	return &memory{bulk: newShare(memoryBulkBytes), others: newShare(memoryBytes)}
+	return &memory{others: newShare(memoryBytes, 1), facts: newShare(memoryFactBytes, 3), bulk: newShare(memoryBulkBytes, 1)}
 }
 
 func (m *memory) share(sp Space) share {
-	if sp.Kind.bulky() {
+	switch {
+	case sp.Kind.bulky():
 		return m.bulk
+	case sp.Kind == Facts:
+		return m.facts
 	}
 	return m.others
 }
@@ -77,7 +84,7 @@ func (m *memory) trim() {
 
 func (m *memory) change(sp Space, r Record, pending mode) {
 	m.changes++
-	m.share(sp).keep(entry{r, sp, pending, m.changes})
+	m.share(sp).keep(entry{Record: r, space: sp, pending: pending, change: m.changes})
 }
 
 // tick returns the moment to hand to reconcile.
@@ -156,7 +163,7 @@ func (m *memory) waiting(sp Space, name string) bool {
 func (m *memory) unwritten() (entries []entry) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for _, e := range append(m.others.Values(), m.bulk.Values()...) {
+	for _, e := range slices.Concat(m.others.Values(), m.facts.Values(), m.bulk.Values()) {
 		if e.pending != 0 {
 			entries = append(entries, *e)
 		}
@@ -178,7 +185,7 @@ func (m *memory) names() map[Space][]string {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	names := map[Space][]string{}
-	for _, k := range append(m.others.Keys(), m.bulk.Keys()...) {
+	for _, k := range slices.Concat(m.others.Keys(), m.facts.Keys(), m.bulk.Keys()) {
 		names[k.space] = append(names[k.space], k.name)
 	}
 	return names
@@ -188,7 +195,7 @@ func (m *memory) names() map[Space][]string {
 func (m *memory) requeue() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for _, e := range m.others.Values() {
+	for _, e := range slices.Concat(m.others.Values(), m.facts.Values()) {
 		e.pending = max(e.pending, offer)
 	}
 }

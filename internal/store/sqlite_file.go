@@ -99,7 +99,7 @@ func (f sqliteFile) dial(ctx context.Context) (backend, error) {
 
 // lock keeps other processes from opening the file while it is created or set aside.
 func (f sqliteFile) lock() (unlock func(), err error) {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
 	lock := flock.New(f.path + ".lock")
 	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
@@ -157,7 +157,7 @@ func (db *sqliteDB) pool(size int) (*sql.DB, error) {
 		// Side files that stay keep their mode, and a process that still has a
 		// file that was set aside cannot delete those of its successor.
 		_, err := c.FileControl("main", sqlite3.FCNTL_PERSIST_WAL, true)
-		return errors.Join(err, c.BusyTimeout(patience), c.Exec(connectionSettings))
+		return errors.Join(err, c.BusyTimeout(timeout), c.Exec(connectionSettings))
 	})
 	if err != nil {
 		return nil, err

@@ -63,7 +63,7 @@ func (r Record) live(now time.Time) bool { return r.Expires.IsZero() || r.Expire
 
 // Options say where a store lives.
 type Options struct {
-	URL      string // "": SQLite in Dir; or valkey://, redis://, valkeys://, rediss://
+	URL      string // "": SQLite in Dir; InMemory; or valkey://, redis://, valkeys://, rediss://
 	Dir      string
 	MaxBytes int64 // 0: DefaultMaxBytes
 	Logger   *slog.Logger
@@ -76,15 +76,15 @@ type Store struct {
 	backend, location string
 	dial              func(context.Context) (backend, error)
 	maxBytes          int64
-	heedInterval      time.Duration
+	deletionInterval  time.Duration
 	log               *slog.Logger
 	clock             func() time.Time
 
-	memory    *memory
-	link      atomic.Pointer[link]
-	unswept   atomic.Int64 // bytes written since the last sweep
-	retention atomic.Int64 // a time.Duration
-	heeded    string       // the last deletion mark seen; only maintain uses it
+	memory       *memory
+	link         atomic.Pointer[link]
+	unswept      atomic.Int64 // bytes written since the last sweep
+	retention    atomic.Int64 // a time.Duration
+	lastDeletion string       // the last deletion mark seen; only maintain uses it
 
 	ready, wake, stop, stopped chan struct{}
 	closing                    sync.Once
@@ -105,17 +105,21 @@ func Open(o Options) (*Store, error) {
 	if s.clock == nil {
 		s.clock = time.Now
 	}
-	if o.URL == "" {
+	switch o.URL {
+	case InMemory:
+		s.backend, s.location, s.dial = InMemory, InMemory, (&volatile{records: map[key]Record{}}).dial
+		s.maxBytes, s.deletionInterval = cmp.Or(o.MaxBytes, defaultVolatileBytes), sweepInterval
+	case "":
 		file := newSQLiteFile(o.Dir, s.log)
 		s.backend, s.location, s.dial = "sqlite", file.path, file.dial
-		s.heedInterval = sweepInterval // a file is rarely lost, and an idle program should stay idle
-	} else {
+		s.deletionInterval = sweepInterval // a file is rarely lost, and an idle program should stay idle
+	default:
 		server, err := parseValkeyURL(o.URL)
 		if err != nil {
 			return nil, err
 		}
 		s.backend, s.location, s.dial = "valkey", server.location, server.dial
-		s.heedInterval = time.Second
+		s.deletionInterval = time.Second
 	}
 	s.link.Store(newLink(nil, errConnecting))
 	go s.maintain()
@@ -273,7 +277,7 @@ func (s *Store) Trim() { s.memory.trim() }
 
 // Status says where a store is and whether it works.
 type Status struct {
-	Backend  string // "sqlite" or "valkey"
+	Backend  string // "sqlite", "valkey" or "memory"
 	Location string // a path, or a URL without its credentials
 	Err      error  // why records are only kept in memory
 }

@@ -53,7 +53,7 @@ func parseValkeyURL(text string) (valkeyServer, error) {
 	o.DisableAutoPipelining = true // or a large original would hold up every read behind it
 	o.BlockingPoolSize = valkeyConnections
 	o.ReadBufferEachConn, o.WriteBufferEachConn, o.RingScaleEachConn = 32<<10, 32<<10, 4
-	o.Dialer.Timeout = patience
+	o.Dialer.Timeout = timeout
 	o.RetryDelay = func(attempts int, _ valkey.Completed, _ error) time.Duration {
 		if attempts > valkeyConnections { // the server may have closed every idle one
 			return -1
@@ -95,9 +95,9 @@ func (db *valkeyDB) close(error) error {
 	return nil
 }
 
-// within allows the usual patience, and time to move so many bytes.
+// within allows the usual timeout, and time to move so many bytes.
 func within(ctx context.Context, bytes int) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(ctx, patience+time.Duration(bytes)*time.Second/slowestTransfer)
+	return context.WithTimeout(ctx, timeout+time.Duration(bytes)*time.Second/slowestTransfer)
 }
 
 // run calls the function of valkey.lua that the first argument names.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -16,13 +17,6 @@ const (
 	maxAnswer  = 64 << 20  // bytes of one answer, framing included
 	maxOpening = 256 << 10 // bytes that an Opening may stay undecided for
 )
-
-// Usage counts the tokens of one call.
-type Usage struct {
-	Input  int `json:"input"` // cached ones included
-	Cached int `json:"cached"`
-	Output int `json:"output"` // reasoning included
-}
 
 // An Answer is what a model said.
 type Answer struct {
@@ -44,7 +38,8 @@ type answer struct {
 	wire            *adapter
 	events          splitter
 	text, reasoning strings.Builder
-	delta           func(string)
+	on              func(Event) // may be nil
+	calls           []toolCall
 	started         bool // some content has come
 	finished        bool // the model is done, though usage may follow
 	over            bool // nothing more will be read
@@ -52,11 +47,17 @@ type answer struct {
 	garbled         bool // an event was not JSON
 }
 
+// A toolCall is a call that has begun, under the key by which its wire goes on with it.
+type toolCall struct {
+	key int
+	id  string
+}
+
 // ReadAnswer reads JSON, server-sent events or lines of JSON, told by content.
-// It hands each piece of text to delta, if that is not nil. With an error it
+// It hands each event to on, if that is not nil. With an error it
 // returns as much of the Answer as came.
-func (n Name) ReadAnswer(r io.Reader, delta func(text string)) (Answer, error) {
-	a := answer{wire: n.adapter(), delta: delta}
+func (n Name) ReadAnswer(r io.Reader, on func(Event)) (Answer, error) {
+	a := answer{wire: n.adapter(), on: on}
 	buf := make([]byte, 16<<10)
 	var err error
 	for size := 0; err == nil && !a.over; {
@@ -74,6 +75,8 @@ func (n Name) ReadAnswer(r io.Reader, delta func(text string)) (Answer, error) {
 		err = &StreamError{a.failure}
 	case a.finished && !a.garbled:
 		err = nil
+		a.emit(a.Usage)
+		a.emit(a.stop())
 	case err != nil && !errors.Is(err, io.EOF):
 		err = fmt.Errorf("reading the answer: %w", err)
 	case !a.finished && a.started:
@@ -99,7 +102,7 @@ func (a *answer) take(name string, data []byte) {
 	case name == "error" && err != nil:
 		a.failure, a.over = a.wire.failure(500, string(data)).Bytes(), true
 	case string(data) == "[DONE]":
-		a.finished, a.over = a.finished || a.started && a.wire.name == Chat, true
+		a.finished, a.over = a.finished || a.started && a.wire.doneEnds, true
 	case err != nil:
 		a.garbled = a.garbled || data[0] == '{' && !a.finished // other data keeps the connection alive
 	case name == "error" || isError(event):
@@ -134,17 +137,65 @@ func (a *answer) say(v value) {
 	if text := v.Text(); text != "" {
 		a.started = true
 		a.text.WriteString(text)
-		if a.delta != nil {
-			a.delta(text)
-		}
+		a.emit(TextDelta(text))
 	}
 }
 
 func (a *answer) reason(v value) {
-	if text := v.Bytes(); len(text) > 0 {
+	if text := v.Text(); text != "" {
 		a.started = true
-		a.reasoning.Write(text)
+		a.reasoning.WriteString(text)
+		a.emit(ReasoningDelta(text))
 	}
+}
+
+// call goes on with the tool call under a key, or begins one if there is none or its id differs.
+func (a *answer) call(key int, id, name, arguments string) {
+	a.started = true
+	for i, c := range slices.Backward(a.calls) {
+		if c.key == key && (id == "" || id == c.id) {
+			if arguments != "" {
+				a.emit(ToolCallDelta{Index: i, Arguments: arguments})
+			}
+			return
+		}
+	}
+	a.emit(ToolCallDelta{Index: len(a.calls), ID: id, Name: name, Arguments: arguments})
+	a.calls = append(a.calls, toolCall{key, id})
+}
+
+// arguments goes on with a call, unless the key is that of a tool which the provider runs itself.
+func (a *answer) arguments(key int, text value) {
+	if slices.ContainsFunc(a.calls, func(c toolCall) bool { return c.key == key }) {
+		a.call(key, "", "", text.Text())
+	}
+}
+
+// wholeCall is a call that comes in one piece. Its arguments are a string or an object.
+func (a *answer) wholeCall(id, name, arguments value) {
+	text := arguments.Text()
+	if !arguments.IsString() {
+		text = string(arguments.Raw())
+	}
+	a.call(-1-len(a.calls), id.Text(), name.Text(), text)
+}
+
+func (a *answer) emit(e Event) {
+	if a.on != nil {
+		a.on(e)
+	}
+}
+
+func (a *answer) stop() Stop {
+	switch {
+	case a.Filtered:
+		return StopFiltered
+	case a.CutOff:
+		return StopLength
+	case len(a.calls) > 0:
+		return StopToolCall
+	}
+	return StopDone
 }
 
 // count takes running totals, of which an event may repeat or omit any.

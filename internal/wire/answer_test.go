@@ -3,6 +3,7 @@ package wire_test
 import (
 	"errors"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -93,7 +94,10 @@ func TestAnAnswerIsReadInAnyFraming(t *testing.T) {
 		} {
 			for _, reader := range []io.Reader{strings.NewReader(body), iotest.OneByteReader(strings.NewReader(body))} {
 				var deltas string
-				if got, err := d.wire.ReadAnswer(reader, func(s string) { deltas += s }); err != nil || got != want || deltas != want.Text {
+				if got, err := d.wire.ReadAnswer(reader, func(e wire.Event) {
+					text, _ := e.(wire.TextDelta)
+					deltas += string(text)
+				}); err != nil || got != want || deltas != want.Text {
 					t.Errorf("got %+v, %q, %v from %s", got, deltas, err, body)
 				}
 			}
@@ -104,6 +108,75 @@ func TestAnAnswerIsReadInAnyFraming(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestEveryWireGivesTheSameEventsStreamedOrWhole(t *testing.T) {
+	const arguments = `"{\"a\":1}"`
+	for name, bodies := range map[wire.Name][]string{
+		wire.Chat: {
+			`{"choices":[{"message":{"reasoning":"hm","content":"so","tool_calls":[{"id":"c1","function":{"name":"f","arguments":` + arguments + `}},` +
+				`{"id":"c2","function":{"name":"g","arguments":"{}"}}]},"finish_reason":"tool_calls"}],"usage":{"prompt_tokens":9}}`,
+			sse([]string{
+				`{"choices":[{"delta":{"reasoning":"hm","content":"so","tool_calls":[{"index":3,"id":"c1","function":{"name":"f","arguments":"{\"a"}}]}}]}`,
+				`{"choices":[{"delta":{"tool_calls":[{"index":3,"function":{"arguments":"\":1}"}},{"index":3,"id":"c2","function":{"name":"g","arguments":"{}"}}]}}]}`,
+				`{"choices":[{"delta":{},"finish_reason":"stop"}],"usage":{"prompt_tokens":9}}`,
+			}),
+		},
+		wire.Messages: {
+			`{"content":[{"type":"thinking","thinking":"hm"},{"type":"text","text":"so"},{"type":"tool_use","id":"c1","name":"f","input":{"a":1}},` +
+				`{"type":"tool_use","id":"c2","name":"g","input":{}}],"stop_reason":"tool_use","usage":{"input_tokens":9}}`,
+			sse([]string{
+				`{"type":"content_block_delta","delta":{"thinking":"hm"}}`, `{"type":"content_block_delta","index":1,"delta":{"text":"so"}}`,
+				`{"type":"content_block_start","index":2,"content_block":{"type":"server_tool_use","id":"s"}}`,
+				`{"type":"content_block_delta","index":2,"delta":{"partial_json":"{}"}}`,
+				`{"type":"content_block_start","index":3,"content_block":{"type":"tool_use","id":"c1","name":"f","input":{}}}`,
+				`{"type":"content_block_delta","index":3,"delta":{"partial_json":` + arguments + `}}`,
+				`{"type":"content_block_start","index":4,"content_block":{"type":"tool_use","id":"c2","name":"g","input":{}}}`,
+				`{"type":"content_block_delta","index":4,"delta":{"partial_json":"{}"}}`,
+				`{"type":"message_delta","delta":{"stop_reason":"tool_use"},"usage":{"input_tokens":9}}`,
+			}),
+		},
+		wire.Responses: {
+			`{"status":"completed","output":[{"type":"reasoning","summary":[{"text":"hm"}]},{"type":"message","content":[{"text":"so"}]},` +
+				`{"type":"function_call","call_id":"c1","name":"f","arguments":` + arguments + `},` +
+				`{"type":"custom_tool_call","call_id":"c2","name":"g","input":"{}"}],"usage":{"input_tokens":9}}`,
+			sse([]string{
+				`{"type":"response.reasoning_text.delta","delta":"hm"}`, `{"type":"response.output_text.delta","delta":"so"}`,
+				`{"type":"response.output_item.added","output_index":2,"item":{"type":"function_call","call_id":"c1","name":"f","arguments":""}}`,
+				`{"type":"response.function_call_arguments.delta","output_index":2,"delta":` + arguments + `}`,
+				`{"type":"response.output_item.added","output_index":3,"item":{"type":"custom_tool_call","call_id":"c2","name":"g","input":"{}"}}`,
+				`{"type":"response.completed","response":{"status":"completed","output":[{"type":"function_call","call_id":"c1"}],"usage":{"input_tokens":9}}}`,
+			}),
+		},
+		wire.Gemini: {`{"candidates":[{"content":{"parts":[{"text":"hm","thought":true},{"text":"so"},{"functionCall":{"id":"c1","name":"f","args":{"a":1}}},` +
+			`{"functionCall":{"id":"c2","name":"g","args":{}}}]},"finishReason":"STOP"}],"usageMetadata":{"promptTokenCount":9}}`},
+		wire.Ollama: {`{"message":{"thinking":"hm","content":"so","tool_calls":[{"id":"c1","function":{"name":"f","arguments":{"a":1}}},` +
+			`{"id":"c2","function":{"name":"g","arguments":{}}}]},"done":true,"prompt_eval_count":9}`},
+	} {
+		want := []wire.Event{
+			wire.ReasoningDelta("hm"), wire.TextDelta("so"), wire.ToolCallDelta{ID: "c1", Name: "f", Arguments: `{"a":1}`},
+			wire.ToolCallDelta{Index: 1, ID: "c2", Name: "g", Arguments: "{}"}, wire.Usage{Input: 9}, wire.StopToolCall,
+		}
+		for _, body := range bodies {
+			var got []wire.Event
+			collect := func(e wire.Event) {
+				if more, ok := e.(wire.ToolCallDelta); ok && more.Name == "" {
+					call := got[len(got)-1].(wire.ToolCallDelta)
+					call.Arguments += more.Arguments
+					got[len(got)-1] = call
+				} else {
+					got = append(got, e)
+				}
+			}
+			if _, err := name.ReadAnswer(strings.NewReader(body), collect); err != nil || !slices.Equal(got, want) {
+				t.Errorf("%s: got %+v, %v", name, got, err)
+			}
+			got = nil
+			if _, err := name.ReadAnswer(strings.NewReader(body[:len(body)-9]), collect); err == nil || slices.Contains(got, want[5]) {
+				t.Errorf("%s, cut off: got %+v, %v", name, got, err)
+			}
+		}
+	}
 }
 
 func TestAnAnswerWithoutItsFinishIsAnError(t *testing.T) {

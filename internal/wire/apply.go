@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/lendeye/lendeye/internal/jsonspan"
+	"github.com/lendeye/lendeye/internal/wording"
 )
 
 // An Edit says what becomes of one attachment. The zero Edit keeps it.
@@ -25,7 +26,7 @@ type Patch struct {
 	Edits        []Edit          // nil, or one per attachment
 	Model        string          // if set
 	DropThinking int             // the first n of Thinking
-	Flatten      bool            // on Chat, all-text content without cache markers becomes a string
+	Flatten      bool            // all-text content without cache markers becomes a string, where the wire allows
 	Overrides    json.RawMessage // an object merged key by key, nested objects too; null deletes
 }
 
@@ -33,8 +34,8 @@ type Patch struct {
 type rewrite struct {
 	*Request
 	jsonspan.Splice
-	front   turn             // moved from outside the messages
-	turns   []turn           // moved from messages, in body order
+	front   addedTurn        // moved from outside the messages
+	turns   []addedTurn      // moved from messages, in body order
 	strings []*growing       // in the order first touched
 	growing map[int]*growing // the same, by the offset of their objects
 	placed  map[int][]Part   // what now stands at the offset of a part
@@ -47,8 +48,8 @@ func (r *Request) Apply(p Patch) [][]byte {
 	w.edit(p.Edits)
 	w.insertTurns()
 	w.writeStrings()
-	if p.Flatten && r.wire.name == Chat {
-		w.flatten()
+	if p.Flatten && r.wire.flatten != nil {
+		r.wire.flatten(w)
 	}
 	if n := p.DropThinking; n > 0 {
 		r.eachThinking(func(b thinkingBlock) {
@@ -75,7 +76,7 @@ func (w *rewrite) edit(edits []Edit) {
 		case a.packed.Exists():
 			w.repack(w.Attachments[i:i+n], edits[i:i+n])
 		default:
-			w.place(a, w.settle(a, edits[i]))
+			w.place(a, w.moveOut(a, edits[i]))
 		}
 	}
 }
@@ -83,15 +84,15 @@ func (w *rewrite) edit(edits []Edit) {
 func (w *rewrite) place(a *Attachment, parts []Part) {
 	switch {
 	case len(parts) == 1 && parts[0].Original:
-	case a.slot.write != nil:
-		a.slot.write(w, a, parts)
+	case a.rewriter.write != nil:
+		a.rewriter.write(w, a, parts)
 	default:
 		w.inList(a, parts)
 	}
 }
 
-// settle sends off the parts of an edit that move, and returns those that stay.
-func (w *rewrite) settle(a *Attachment, e Edit) []Part {
+// moveOut sends off the parts of an edit that move, and returns those that stay.
+func (w *rewrite) moveOut(a *Attachment, e Edit) []Part {
 	parts := slices.Clone(e.Parts)
 	if parts == nil {
 		parts = []Part{{Original: true}}
@@ -102,12 +103,12 @@ func (w *rewrite) settle(a *Attachment, e Edit) []Part {
 		}
 	}
 	if parts = w.wire.usable(parts); len(parts) == 0 {
-		parts = []Part{{Text: "[An attachment is missing here.]"}}
+		parts = []Part{{Text: wording.Blank}}
 	}
 	if a.caption != "" && !slices.ContainsFunc(parts, a.passesTo) {
 		parts = slices.Insert(parts, 0, Part{Text: a.caption})
 	}
-	if a.slot.pinned || !a.slot.textOnly && (!e.Move || a.Place == InUser) {
+	if a.rewriter.pinned || !a.rewriter.textOnly && (!e.Move || a.Place == InUser) {
 		return parts
 	}
 	return w.evict(a, parts)
@@ -232,9 +233,9 @@ func (w *rewrite) override(object json.RawMessage) value {
 }
 
 func (w *rewrite) setModel(model string) {
-	if w.wire.name != Gemini {
+	if w.wire.setModel != nil {
+		w.wire.setModel(w, model)
+	} else {
 		w.Set(w.root, "model", jsonspan.String(model))
-	} else if old := w.root.Get("model"); old.Exists() {
-		w.Replace(old, jsonspan.String("models/"+geminiRoute(model, false, false).Model))
 	}
 }

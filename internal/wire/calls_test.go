@@ -68,15 +68,15 @@ func TestAComposedRequestReadsBack(t *testing.T) {
 func TestPlainDropsEveryOptionThatQuickAdds(t *testing.T) {
 	// What stands between « and » is left out of a plain request.
 	want := map[wire.Name]string{
-		wire.Chat: `{"model":"m","messages":[{"role":"system","content":"s"},{"role":"user","content":[{"type":"image_url","image_url":{"url":"data:image/jpeg;base64,/9j/"«,"detail":"high"»}}]},` +
+		wire.Chat: `{"model":"m","messages":[{"role":"user","content":[{"type":"image_url","image_url":{"url":"data:image/jpeg;base64,/9j/"«,"detail":"high"»}}]},` +
 			`{"role":"assistant","content":"READ"}],"max_«completion_»tokens":99«,"reasoning_effort":"low"»,"stream":true«,"stream_options":{"include_usage":true}»,"x":1}`,
-		wire.Responses: `{"model":"m","instructions":"s","input":[{"role":"user","content":[{"type":"input_image","image_url":"data:image/jpeg;base64,/9j/","detail":"high"}],"type":"message"},` +
+		wire.Responses: `{"model":"m","input":[{"role":"user","content":[{"type":"input_image","image_url":"data:image/jpeg;base64,/9j/","detail":"high"}],"type":"message"},` +
 			`{"role":"assistant","content":"READ","type":"message"}],"max_output_tokens":99«,"reasoning":{"effort":"low"}»,"store":false,"stream":true,"x":1}`,
-		wire.Messages: `{"model":"m","max_tokens":99,"system":"s","messages":[{"role":"user","content":[{"type":"image","source":{"type":"base64","media_type":"image/jpeg","data":"/9j/"}}]},` +
+		wire.Messages: `{"model":"m","max_tokens":99,"messages":[{"role":"user","content":[{"type":"image","source":{"type":"base64","media_type":"image/jpeg","data":"/9j/"}}]},` +
 			`{"role":"assistant","content":"READ"}]«,"thinking":{"type":"disabled"}»,"stream":true,"x":1}`,
-		wire.Gemini: `{"systemInstruction":{"parts":[{"text":"s"}]},"contents":[{"role":"user","parts":[{"inlineData":{"mimeType":"image/jpeg","data":"/9j/"}}]},{"role":"model","parts":[{"text":"READ"}]}],` +
+		wire.Gemini: `{"contents":[{"role":"user","parts":[{"inlineData":{"mimeType":"image/jpeg","data":"/9j/"}}]},{"role":"model","parts":[{"text":"READ"}]}],` +
 			`"generationConfig":{"maxOutputTokens":99«,"thinkingConfig":{"thinkingBudget":512},"mediaResolution":"MEDIA_RESOLUTION_HIGH"»},"x":1}`,
-		wire.Ollama: `{"model":"m","messages":[{"role":"system","content":"s"},{"role":"user","content":"","images":["/9j/"]},{"role":"assistant","content":"READ"}],` +
+		wire.Ollama: `{"model":"m","messages":[{"role":"user","content":"","images":["/9j/"]},{"role":"assistant","content":"READ"}],` +
 			`"options":{"num_predict":99}«,"think":false»,"stream":true,"x":1}`,
 	}
 	eachWire(t, func(t *testing.T, d dialect) {
@@ -88,7 +88,7 @@ func TestPlainDropsEveryOptionThatQuickAdds(t *testing.T) {
 		}
 		for isPlain, want := range map[bool]string{false: quick, true: plain} {
 			_, got := d.wire.Compose(wire.Prompt{
-				Model: "m", System: "s", MaxTokens: 99, Stream: true, Quick: true, Plain: isPlain, Extra: []byte(`{"x":1}`),
+				Model: "m", MaxTokens: 99, Stream: true, Quick: true, Plain: isPlain, Extra: []byte(`{"x":1}`),
 				Messages: []wire.Message{{Role: "user", Parts: []wire.Part{jpeg}}, {Role: "assistant", Parts: []wire.Part{reading, {}}}},
 			})
 			if string(got) != want {

@@ -8,10 +8,12 @@ import (
 )
 
 var chat = adapter{
-	name:    Chat,
-	version: "/v1",
-	calls:   []Route{{Suffix: "/chat/completions"}},
-	kinds:   []Kind{Picture, Document, Audio, Video},
+	name:     Chat,
+	version:  "/v1",
+	calls:    []Route{{Suffix: "/chat/completions"}},
+	kinds:    []Kind{Picture, Document, Audio, Video},
+	traits:   Traits{Vendors: []string{"openai"}, VersionInBase: true},
+	doneEnds: true,
 
 	find:    chatFind,
 	read:    chatRead,
@@ -20,6 +22,7 @@ var chat = adapter{
 	text:    typedText,
 	media:   chatMedia,
 	message: contentMessage,
+	flatten: (*rewrite).flatten,
 	markers: []string{"cache_control", "prompt_cache_breakpoint"},
 	payload: []string{"type", "image_url", "video_url", "audio_url", "document_url", "document_name", "input_audio", "file"},
 
@@ -127,14 +130,6 @@ func (w *rewrite) textsOf(content value) (escaped [][]byte) {
 	return escaped
 }
 
-// withSystem puts the system prompt first, on wires where it is a message.
-func withSystem(p Prompt, messages []built) built {
-	if p.System != "" {
-		messages = slices.Insert(messages, 0, jsonspan.Object("role", "system", "content", p.System))
-	}
-	return jsonspan.Array(messages...)
-}
-
 func chatCompose(p Prompt, messages []built) built {
 	limit := "max_completion_tokens"
 	if p.Plain {
@@ -142,7 +137,7 @@ func chatCompose(p Prompt, messages []built) built {
 	}
 	return jsonspan.Object(
 		"model", p.Model,
-		"messages", withSystem(p, messages),
+		"messages", jsonspan.Array(messages...),
 		limit, when(p.MaxTokens > 0, p.MaxTokens),
 		"reasoning_effort", when(p.Quick, "low"),
 		"stream", when(p.Stream, true),
@@ -170,8 +165,19 @@ func chatEvent(a *answer, event value) {
 		}
 	}
 	refused := len(message.Get("refusal").Escaped()) > 0
-	a.started = a.started || refused || message.Get("tool_calls").First().Exists() ||
-		message.Get("reasoning_details").First().Exists() || either(message, "function_call", "audio").Exists()
+	for _, call := range message.Get("tool_calls").Elements() {
+		function := either(call, "function", "custom")
+		id, name, arguments := call.Get("id"), function.Get("name"), either(function, "arguments", "input")
+		if delta.Exists() {
+			a.call(call.Get("index").Int(), id.Text(), name.Text(), arguments.Text())
+		} else {
+			a.wholeCall(id, name, arguments)
+		}
+	}
+	if old := message.Get("function_call"); old.Exists() {
+		a.call(0, "", old.Get("name").Text(), old.Get("arguments").Text())
+	}
+	a.started = a.started || refused || message.Get("reasoning_details").First().Exists() || message.Get("audio").Exists()
 
 	a.finished = a.finished || finish != "" || whole.IsObject() && !delta.Exists()
 	a.CutOff = a.CutOff || slices.Contains([]string{"length", "model_length", "insufficient_system_resource"}, finish)

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/lendeye/lendeye/internal/jsonspan"
+	"github.com/lendeye/lendeye/internal/wording"
 )
 
 // A Message is one turn of a request of our own.
@@ -18,16 +19,16 @@ type Message struct {
 
 // A Prompt is a request of our own.
 type Prompt struct {
-	Model, System string
-	Messages      []Message
-	MaxTokens     int // 0 leaves it unset where the wire allows
-	Stream        bool
-	Quick         bool            // little reasoning and high picture detail
-	Plain         bool            // no optional parameters, and the oldest spelling of the token cap
-	Extra         json.RawMessage // merged like a Patch's Overrides
+	Model     string
+	Messages  []Message
+	MaxTokens int // 0 leaves it unset where the wire allows
+	Stream    bool
+	Quick     bool            // little reasoning and high picture detail
+	Plain     bool            // no optional parameters, and the oldest spelling of the token cap
+	Extra     json.RawMessage // merged like a Patch's Overrides
 }
 
-// Compose writes a request. Gemini streams need alt=sse added to the Route's Suffix.
+// Compose writes a request. A stream also needs the wire's StreamQuery.
 func (n Name) Compose(p Prompt) (Route, []byte) {
 	a := n.adapter()
 	p.Quick = p.Quick && !p.Plain
@@ -61,7 +62,7 @@ func (a *adapter) encode(m Message, detail string) built {
 	// A message of our own replaces nothing, so it has no original.
 	parts := slices.DeleteFunc(a.usable(m.Parts), func(p Part) bool { return p.Original })
 	if len(parts) == 0 {
-		parts = []Part{{Text: "[empty]"}} // providers refuse a message with nothing in it
+		parts = []Part{{Text: wording.Empty}} // providers refuse a message with nothing in it
 	}
 	role, place := "user", InUser
 	if m.Role == "assistant" {

@@ -6,21 +6,21 @@ import (
 
 // A site is where an attachment sits, which is all that Apply needs to change it.
 type site struct {
-	part    value // what is replaced
-	list    value // the list that holds part
-	message value // the message or item that holds list
-	call    value // the id or name of the tool call that it answers
-	owner   value // the object that the slot writes to, if not part
-	lead    value // the reasoning that must go if owner does
-	packed  value // the parsed string that it was found in
-	piece   value // its own part in packed
-	foreign bool  // it has another wire's shape
-	slot    slot
+	part     value // what is replaced
+	list     value // the list that holds part
+	message  value // the message or item that holds list
+	call     value // the id or name of the tool call that it answers
+	owner    value // the object that the rewriter writes to, if not part
+	lead     value // the reasoning that must go if owner does
+	packed   value // the parsed string that it was found in
+	piece    value // its own part in packed
+	foreign  bool  // it has another wire's shape
+	rewriter rewriter
 }
 
-// A slot says how one sort of site is rewritten. The zero slot is an element
+// A rewriter says how one sort of site is rewritten. The zero rewriter is an element
 // in a list of parts.
-type slot struct {
+type rewriter struct {
 	write    func(w *rewrite, a *Attachment, parts []Part)
 	textOnly bool // media always leaves
 	pinned   bool // write gets all the parts, whatever Move says
@@ -61,7 +61,7 @@ func (f *finder) add(a Attachment, s site) {
 	}
 	s.message, s.call, s.foreign = f.message, f.call, s.foreign || a.foreign
 	if f.place == InSystem || f.place == InAssistant && !f.wire.assistantMedia {
-		s.slot.textOnly = true
+		s.rewriter.textOnly = true
 	}
 	a.site = s
 	f.Attachments = append(f.Attachments, a)

@@ -13,18 +13,24 @@ var gemini = adapter{
 	kinds:          []Kind{Picture, Document, Audio, Video},
 	keyHeader:      "X-Goog-Api-Key",
 	assistantMedia: true,
+	traits: Traits{
+		Vendors: []string{"gemini", "vertex"}, VendorToolPictures: true, VendorRecordings: true,
+		PlainDocuments: true, StreamQuery: "alt=sse",
+	},
 
 	detect:  geminiDetect,
+	route:   geminiRoute,
 	find:    geminiFind,
 	read:    geminiRead,
 	speaker: geminiSpeaker,
 
-	text:    func(text string, _ Place) built { return jsonspan.Object("text", text) },
-	media:   func(m media) built { return geminiBlob(m, value{}) },
-	message: geminiMessage,
-	fold:    func(key string) string { return strings.ToLower(strings.ReplaceAll(key, "_", "")) },
-	markers: []string{"thoughtSignature", "thought_signature", "thought"},
-	payload: geminiSources,
+	text:     func(text string, _ Place) built { return jsonspan.Object("text", text) },
+	media:    func(m media) built { return geminiBlob(m, value{}) },
+	message:  geminiMessage,
+	fold:     func(key string) string { return strings.ToLower(strings.ReplaceAll(key, "_", "")) },
+	setModel: geminiSetModel,
+	markers:  []string{"thoughtSignature", "thought_signature", "thought"},
+	payload:  geminiSources,
 
 	compose: geminiCompose,
 	event:   geminiEvent,
@@ -40,6 +46,13 @@ func geminiRoute(model string, stream, counting bool) Route {
 		action = ":streamGenerateContent"
 	}
 	return Route{Wire: Gemini, Suffix: "/models/" + model + action, Counting: counting, Model: model, Stream: stream}
+}
+
+// geminiSetModel changes the body's model only if it has one: the path names it.
+func geminiSetModel(w *rewrite, model string) {
+	if old := w.root.Get("model"); old.Exists() {
+		w.Replace(old, jsonspan.String("models/"+geminiRoute(model, false, false).Model))
+	}
 }
 
 func geminiDetect(path string) (Route, bool) {
@@ -101,8 +114,8 @@ func geminiResponse(f *finder, member, part, list value) {
 	response, nested := member.Pair("response", "parts")
 	r := geminiResult{part: part, list: list, response: response, output: response.Get("output")}
 	for _, text := range response.Members() {
-		if mayBePacked(text.Escaped()) { // spares the allocation of the slot
-			f.unpack(text, site{part: text, slot: slot{write: r.writePacked, textOnly: true}})
+		if mayBePacked(text.Escaped()) { // spares the allocation of the rewriter
+			f.unpack(text, site{part: text, rewriter: rewriter{write: r.writePacked, textOnly: true}})
 		}
 	}
 	if !nested.IsArray() {
@@ -115,7 +128,7 @@ func geminiResponse(f *finder, member, part, list value) {
 			links := byName[a.Filename]
 			delete(byName, a.Filename)
 			write := func(w *rewrite, a *Attachment, parts []Part) { r.writeNested(w, a, parts, links) }
-			f.add(a, site{part: inner, slot: slot{write: write}})
+			f.add(a, site{part: inner, rewriter: rewriter{write: write}})
 		}
 	}
 }
@@ -244,9 +257,7 @@ func geminiCompose(p Prompt, contents []built) built {
 		"thinkingConfig", when(p.Quick, jsonspan.Object("thinkingBudget", 512)), // the least that every thinking model takes
 		"mediaResolution", when(p.Quick, "MEDIA_RESOLUTION_HIGH"),
 	)
-	system := jsonspan.Object("parts", jsonspan.Array(jsonspan.Object("text", p.System)))
 	return jsonspan.Object(
-		"systemInstruction", when(p.System != "", system),
 		"contents", jsonspan.Array(contents...),
 		"generationConfig", when(p.MaxTokens > 0 || p.Quick, config),
 	)
@@ -256,6 +267,9 @@ func geminiEvent(a *answer, event value) {
 	candidate := event.Get("candidates").First()
 	for _, part := range candidate.Get("content", "parts").Elements() {
 		switch text, thought := part.Pair("text", "thought"); {
+		case part.Get("functionCall").Exists():
+			call := part.Get("functionCall")
+			a.wholeCall(call.Get("id"), call.Get("name"), call.Get("args"))
 		case !text.Exists():
 			a.started = true
 		case thought.IsTrue():

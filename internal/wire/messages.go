@@ -6,15 +6,18 @@ import (
 	"strings"
 
 	"github.com/lendeye/lendeye/internal/jsonspan"
+	"github.com/lendeye/lendeye/internal/wording"
 )
 
 var messages = adapter{
-	name:      Messages,
-	version:   "/v1",
-	calls:     []Route{{Suffix: "/messages"}, {Suffix: "/messages/count_tokens", Counting: true}},
-	kinds:     []Kind{Picture, Document},
-	keyHeader: "X-Api-Key",
-	headers:   map[string]string{"Anthropic-Version": "2023-06-01"},
+	name:       Messages,
+	version:    "/v1",
+	calls:      []Route{{Suffix: "/messages"}, {Suffix: "/messages/count_tokens", Counting: true}},
+	kinds:      []Kind{Picture, Document},
+	keyHeader:  "X-Api-Key",
+	headers:    map[string]string{"Anthropic-Version": "2023-06-01"},
+	traits:     Traits{Vendors: []string{"anthropic"}, VendorToolPictures: true, PlainDocuments: true},
+	systemLast: true,
 
 	find:     messagesFind,
 	read:     messagesRead,
@@ -93,7 +96,7 @@ func messagesFetched(f *finder, document value) {
 	}
 	if a, ok := messagesRead([]byte("document"), document); ok && !source.Get("type").Is("text") {
 		a.Fixed, a.caption = true, ""
-		f.add(a, site{part: document, owner: source, slot: slot{write: messagesWriteFetched, textOnly: true}})
+		f.add(a, site{part: document, owner: source, rewriter: rewriter{write: messagesWriteFetched, textOnly: true}})
 	}
 }
 
@@ -117,7 +120,7 @@ func messagesRead(typ []byte, block value) (a Attachment, ok bool) {
 	case "document":
 		title, context := block.Pair("title", "context")
 		a.Kind, a.Filename = Document, title.Text()
-		a.caption = strings.TrimSpace(labelled("Title", a.Filename) + labelled("Context", context.Text()))
+		a.caption = wording.Caption(a.Filename, context.Text())
 	default:
 		return a, false
 	}
@@ -138,13 +141,6 @@ func messagesRead(typ []byte, block value) (a Attachment, ok bool) {
 		return a, false
 	}
 	return a, true
-}
-
-func labelled(label, text string) string {
-	if text == "" {
-		return ""
-	}
-	return label + ": " + text + "\n"
 }
 
 func messagesMedia(m media) built {
@@ -211,7 +207,6 @@ func messagesCompose(p Prompt, list []built) built {
 	return jsonspan.Object(
 		"model", p.Model,
 		"max_tokens", cmp.Or(p.MaxTokens, 8192), // required, and within every current model's limit
-		"system", when(p.System != "", p.System),
 		"messages", jsonspan.Array(list...),
 		"thinking", when(p.Quick, jsonspan.Object("type", "disabled")),
 		"stream", when(p.Stream, true),
@@ -230,14 +225,21 @@ func messagesEvent(a *answer, event value) {
 	case "content_block_start":
 		start := event.Get("content_block")
 		block(start)
+		if start.Get("type").Is("tool_use") {
+			a.call(event.Get("index").Int(), start.Get("id").Text(), start.Get("name").Text(), "")
+		}
 		a.started = a.started || !start.Get("type").Is("text")
 	case "content_block_delta":
 		block(event.Get("delta"))
+		a.arguments(event.Get("index").Int(), event.Get("delta", "partial_json"))
 	case "message_stop":
 		a.end()
 	case "message", "":
 		for _, b := range event.Get("content").Elements() {
 			block(b)
+			if b.Get("type").Is("tool_use") {
+				a.wholeCall(b.Get("id"), b.Get("name"), b.Get("input"))
+			}
 		}
 		a.finished = a.finished || event.Get("content").IsArray()
 	}

@@ -4,10 +4,11 @@ import (
 	"slices"
 
 	"github.com/lendeye/lendeye/internal/jsonspan"
+	"github.com/lendeye/lendeye/internal/wording"
 )
 
-// A turn is a user turn that we add, for parts that cannot stay where they were.
-type turn struct {
+// An addedTurn is a user turn that we add, for parts that cannot stay where they were.
+type addedTurn struct {
 	beside value // the message that it follows
 	before bool  // or precedes
 	parts  []Part
@@ -24,7 +25,7 @@ func (w *rewrite) evict(a *Attachment, parts []Part) []Part {
 			continue
 		}
 		if leave == nil {
-			stay = append(stay, Part{Text: "[The attachment from here is shown in a user message.]"})
+			stay = append(stay, Part{Text: wording.Moved})
 		}
 		leave = append(leave, p)
 	}
@@ -38,26 +39,26 @@ func (w *rewrite) move(a *Attachment, parts []Part) {
 	if len(parts) == 0 {
 		return
 	}
-	source := [...]string{"the user's message", "a tool result", "the assistant's message", "the instructions"}[a.Place]
+	source := [...]string{wording.FromUser, wording.FromTool, wording.FromAssistant, wording.FromInstructions}[a.Place]
 	if n := len(a.call.Escaped()); n > 0 && n <= 256 { // a longer id carries a signature, and helps no model
-		source = "tool call " + a.call.Text()
+		source = wording.ToolCall(a.call.Text())
 	}
 	t := w.turnFor(a)
-	for _, p := range slices.Insert(parts, 0, Part{Text: "Attachment from " + source + ":"}) {
+	for _, p := range slices.Insert(parts, 0, Part{Text: wording.MovedFrom(source)}) {
 		t.parts, t.built = append(t.parts, p), append(t.built, w.write(a, InUser, p))
 	}
 }
 
 // turnFor finds the first point after an attachment that splits no call from
 // its result. It depends on no later turn, so history keeps its bytes.
-func (w *rewrite) turnFor(a *Attachment) *turn {
+func (w *rewrite) turnFor(a *Attachment) *addedTurn {
 	if a.Message < 0 {
 		return &w.front
 	}
 	if n := len(w.turns) - 1; n >= 0 && w.turns[n].beside.Start >= a.message.Start {
 		return &w.turns[n]
 	}
-	t := turn{beside: a.message}
+	t := addedTurn{beside: a.message}
 	skip := func(place Place) {
 		for w.list.IsArray() {
 			next := t.beside.Next()
@@ -68,7 +69,7 @@ func (w *rewrite) turnFor(a *Attachment) *turn {
 		}
 	}
 	switch speaker := w.wire.speaker(a.message); {
-	case speaker == InSystem && w.wire.name == Messages: // there it must be the last word before the assistant's
+	case speaker == InSystem && w.wire.systemLast:
 		t.before = true
 	case speaker == InSystem, speaker == InAssistant:
 		skip(speaker)
@@ -109,4 +110,4 @@ func (w *rewrite) insertFirst(message built) {
 	w.Set(w.root, w.listKey, jsonspan.Array(list...))
 }
 
-func (w *rewrite) userTurn(t turn) built { return w.wire.message("user", t.parts, t.built) }
+func (w *rewrite) userTurn(t addedTurn) built { return w.wire.message("user", t.parts, t.built) }

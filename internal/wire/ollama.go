@@ -6,6 +6,7 @@ var ollama = adapter{
 	name:           Ollama,
 	calls:          []Route{{Suffix: "/api/chat"}, {Suffix: "/api/generate"}},
 	kinds:          []Kind{Picture},
+	traits:         Traits{Vendors: []string{"ollama", "ollama-cloud"}, VendorToolPictures: true, UntypedPictures: true, BesideV1: true},
 	assistantMedia: true,
 
 	find:    ollamaFind,
@@ -29,7 +30,7 @@ func ollamaFind(f *finder, root value) {
 		if f.place = placeOf(role); f.place == InTool {
 			f.call = either(message, "tool_call_id", "tool_name")
 			text := message.Get("content")
-			f.unpack(text, site{part: text, slot: slot{write: ollamaWritePacked, textOnly: true}})
+			f.unpack(text, site{part: text, rewriter: rewriter{write: ollamaWritePacked, textOnly: true}})
 		}
 		ollamaImages(f, message, images)
 	}
@@ -40,7 +41,7 @@ func ollamaImages(f *finder, owner, images value) {
 		if image.IsString() {
 			var a Attachment
 			a.setData(image)
-			f.add(a, site{part: image, owner: owner, slot: slot{write: ollamaWrite}})
+			f.add(a, site{part: image, owner: owner, rewriter: rewriter{write: ollamaWrite}})
 		}
 	}
 }
@@ -79,7 +80,7 @@ func ollamaMessage(role string, parts []Part, written []built) built {
 func ollamaCompose(p Prompt, messages []built) built {
 	return jsonspan.Object(
 		"model", p.Model,
-		"messages", withSystem(p, messages),
+		"messages", jsonspan.Array(messages...),
 		"options", when(p.MaxTokens > 0, jsonspan.Object("num_predict", p.MaxTokens)),
 		"think", when(p.Quick, false),
 		"stream", p.Stream,
@@ -90,7 +91,9 @@ func ollamaEvent(a *answer, event value) {
 	message := event.Get("message").Or(event)
 	a.reason(message.Get("thinking"))
 	a.say(either(message, "content", "response"))
-	a.started = a.started || message.Get("tool_calls").First().Exists()
+	for _, call := range message.Get("tool_calls").Elements() {
+		a.wholeCall(call.Get("id"), call.Get("function", "name"), call.Get("function", "arguments"))
+	}
 	if event.Get("done").IsTrue() {
 		a.CutOff = event.Get("done_reason").Is("length")
 		a.count(event.Get("prompt_eval_count").Int(), event.Get("prompt_eval_cached_count").Int(), event.Get("eval_count").Int())

@@ -114,7 +114,7 @@ func (w *rewrite) repack(group []Attachment, edits []Edit) {
 			continue
 		}
 		flush()
-		parts = append(parts, w.settle(&group[0], edits[0])...)
+		parts = append(parts, w.moveOut(&group[0], edits[0])...)
 		group, edits = group[1:], edits[1:]
 	}
 	if failed, data := first.packed.Pair("isError", "structuredContent"); failed.IsTrue() || data.Exists() {
@@ -123,8 +123,8 @@ func (w *rewrite) repack(group []Attachment, edits []Edit) {
 	flush()
 
 	switch {
-	case first.slot.write != nil:
-		first.slot.write(w, first, parts)
+	case first.rewriter.write != nil:
+		first.rewriter.write(w, first, parts)
 	case !first.part.IsString():
 		w.inList(first, parts)
 	case allText(parts):

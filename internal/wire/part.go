@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/lendeye/lendeye/internal/jsonspan"
+	"github.com/lendeye/lendeye/internal/wording"
 )
 
 // A Part is text, or media, or the attachment that it replaces.
@@ -54,7 +55,7 @@ func (a *adapter) usable(parts []Part) []Part {
 				p.MediaType = sniff(p.Base64)
 			}
 			if !slices.Contains(a.kinds, kindOf(p.MediaType)) {
-				p = Part{Text: "[An attachment (" + p.MediaType + ") is missing here: this API cannot carry it.]"}
+				p = Part{Text: wording.Uncarried(p.MediaType)}
 			}
 		}
 		out = append(out, p)

@@ -3,7 +3,6 @@ package wire
 import (
 	"encoding/binary"
 	"slices"
-	"strings"
 
 	"github.com/zeebo/xxh3"
 )
@@ -31,7 +30,7 @@ func (r *Request) Positions() []Position {
 	if i := slices.IndexFunc(messages, func(m value) bool { return roleSpeaker(m) == InUser }); i >= 0 {
 		opening = hashWords(0, messages[i])
 	}
-	replies := replyHashes(messages)
+	replies := r.replyHashes(messages)
 
 	type mention struct {
 		url   string
@@ -59,13 +58,13 @@ func (r *Request) Positions() []Position {
 
 // replyHashes returns for each index a hash of the model's next reply from there on and of the
 // message after that, or zero if the model has not spoken since.
-func replyHashes(messages []value) []uint64 {
+func (r *Request) replyHashes(messages []value) []uint64 {
 	hashes := make([]uint64, len(messages)+1)
 	for i, m := range slices.Backward(messages) {
 		switch last := i == len(messages)-1; {
-		case !byModel(m):
+		case r.wire.speaker(m) != InAssistant:
 			hashes[i] = hashes[i+1]
-		case !last && byModel(messages[i+1]):
+		case !last && r.wire.speaker(messages[i+1]) == InAssistant:
 			hashes[i] = hashWords(hashes[i+1], m)
 		case !last:
 			hashes[i] = hashWords(hashWords(1, messages[i+1]), m)
@@ -74,15 +73,6 @@ func replyHashes(messages []value) []uint64 {
 		}
 	}
 	return hashes
-}
-
-// byModel also knows the items of Responses that have no role.
-func byModel(message value) bool {
-	role, kind := message.Pair("role", "type")
-	if role.Exists() || !kind.IsString() {
-		return placeOf(role) == InAssistant
-	}
-	return kind.Is("reasoning") || strings.HasSuffix(kind.Text(), "_call")
 }
 
 // hashWords adds a message's text to a hash, the same whether it is a string or parts.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/lendeye/lendeye/internal/jsonspan"
+	"github.com/lendeye/lendeye/internal/wording"
 )
 
 var responses = adapter{
@@ -14,6 +15,7 @@ var responses = adapter{
 	version: "/v1",
 	calls:   []Route{{Suffix: "/responses"}, {Suffix: "/responses/compact"}, {Suffix: "/responses/input_tokens", Counting: true}},
 	kinds:   []Kind{Picture, Document},
+	traits:  Traits{Vendors: []string{"openai"}, VendorToolPictures: true, VersionInBase: true},
 
 	find:     responsesFind,
 	read:     responsesRead,
@@ -67,7 +69,7 @@ func responsesFind(f *finder, root value) {
 	f.place = InUser
 	for _, variable := range root.Get("prompt", "variables").Members() {
 		if a, ok := responsesRead(variable.Get("type").Bytes(), variable); ok {
-			f.add(a, site{part: variable, slot: slot{write: responsesWriteVariable}})
+			f.add(a, site{part: variable, rewriter: rewriter{write: responsesWriteVariable}})
 		}
 	}
 }
@@ -93,7 +95,7 @@ func responsesRead(typ []byte, part value) (a Attachment, ok bool) {
 
 func responsesScreenshot(f *finder, output value, call site) {
 	if a, ok := responsesRead(output.Get("type").Bytes(), output); ok {
-		call.part, call.foreign, call.slot = output, true, slot{write: responsesWriteScreenshot, pinned: true}
+		call.part, call.foreign, call.rewriter = output, true, rewriter{write: responsesWriteScreenshot, pinned: true}
 		f.add(a, call)
 	}
 }
@@ -106,7 +108,7 @@ func responsesWriteScreenshot(w *rewrite, a *Attachment, parts []Part) {
 		w.Replace(a.message)
 		if a.owner.Exists() {
 			action := either(a.owner, "action", "actions").Raw()
-			responsesRetell(w, a, "Computer action (tool call "+a.call.Text()+"): "+string(action))
+			responsesRetell(w, a, wording.ComputerAction(a.call.Text(), string(action)))
 		}
 		w.move(a, parts)
 		return
@@ -135,7 +137,7 @@ func responsesGenerated(f *finder, item, lead value) {
 	a := Attachment{Fixed: true, MediaType: "image/" + cmp.Or(format.Text(), "png")}
 	a.setData(result)
 	f.place = InAssistant
-	f.add(a, site{part: item, owner: item, lead: lead, slot: slot{write: responsesWriteGenerated}})
+	f.add(a, site{part: item, owner: item, lead: lead, rewriter: rewriter{write: responsesWriteGenerated}})
 }
 
 func responsesWriteGenerated(w *rewrite, a *Attachment, parts []Part) {
@@ -153,7 +155,7 @@ func responsesPlots(f *finder, outputs value) {
 		if typ, url := output.Pair("type", "url"); typ.Is("image") {
 			a := Attachment{Fixed: true}
 			a.setURL(url)
-			f.add(a, site{part: output, slot: slot{write: responsesWritePlot}})
+			f.add(a, site{part: output, rewriter: rewriter{write: responsesWritePlot}})
 		}
 	}
 }
@@ -216,7 +218,6 @@ func responsesMedia(m media) built {
 func responsesCompose(p Prompt, input []built) built {
 	return jsonspan.Object(
 		"model", p.Model,
-		"instructions", when(p.System != "", p.System),
 		"input", jsonspan.Array(input...),
 		"max_output_tokens", when(p.MaxTokens > 0, max(p.MaxTokens, 16)), // the least that OpenAI takes
 		"reasoning", when(p.Quick, jsonspan.Object("effort", "low")),
@@ -232,7 +233,13 @@ func responsesEvent(a *answer, event value) {
 	case "response.reasoning_text.delta", "response.reasoning_summary_text.delta":
 		a.reason(event.Get("delta"))
 	case "response.output_item.added":
-		a.started = a.started || !event.Get("item", "type").Is("message")
+		item := event.Get("item")
+		if responsesIsCall(item) {
+			a.call(event.Get("output_index").Int(), item.Get("call_id").Text(), item.Get("name").Text(), either(item, "arguments", "input").Text())
+		}
+		a.started = a.started || !item.Get("type").Is("message")
+	case "response.function_call_arguments.delta", "response.custom_tool_call_input.delta":
+		a.arguments(event.Get("output_index").Int(), event.Get("delta"))
 	case "response.output_item.done":
 		a.started = true
 	case "response.refusal.delta":
@@ -248,6 +255,12 @@ func responsesEvent(a *answer, event value) {
 	}
 }
 
+// responsesIsCall reports whether an item calls one of the client's tools.
+func responsesIsCall(item value) bool {
+	kind := item.Get("type")
+	return kind.Is("function_call") || kind.Is("custom_tool_call")
+}
+
 // responsesResult reads a finished response. Its output counts only where no deltas came.
 func responsesResult(a *answer, event, response value) {
 	status := response.Get("status").Text()
@@ -255,8 +268,11 @@ func responsesResult(a *answer, event, response value) {
 		a.fail(event)
 		return
 	}
-	said, reasoned := a.text.Len() > 0, a.reasoning.Len() > 0
+	said, reasoned, called := a.text.Len() > 0, a.reasoning.Len() > 0, len(a.calls) > 0
 	for _, item := range response.Get("output").Elements() {
+		if responsesIsCall(item) && !called {
+			a.wholeCall(item.Get("call_id"), item.Get("name"), either(item, "arguments", "input"))
+		}
 		thought := item.Get("type").Is("reasoning")
 		for _, list := range []value{item.Get("summary"), item.Get("content")} {
 			for _, part := range list.Elements() {

@@ -32,6 +32,26 @@ type (
 	built = jsonspan.JSON  // JSON that we write
 )
 
+// Traits are what other packages must know of a wire.
+type Traits struct {
+	// Vendors names the well-known providers whose own wire it is. There, a model that sees
+	// takes PDFs, with VendorToolPictures takes pictures in tool results, and with
+	// VendorRecordings takes sound and video.
+	Vendors                              []string
+	VendorToolPictures, VendorRecordings bool
+	// PlainDocuments means that text can be a document part, and UntypedPictures that a
+	// picture carries no media type.
+	PlainDocuments, UntypedPictures bool
+	// VersionInBase means that its SDKs expect the version in the base URL, and BesideV1 that
+	// its paths stand beside the /v1 of the same server.
+	VersionInBase, BesideV1 bool
+	// StreamQuery asks for a stream as server-sent events.
+	StreamQuery string
+}
+
+// Traits returns the wire's traits, which must not be changed.
+func (n Name) Traits() *Traits { return &n.adapter().traits }
+
 // An adapter is all that differs between wires. Functions marked optional may be nil.
 type adapter struct {
 	name      Name
@@ -41,24 +61,31 @@ type adapter struct {
 	keyHeader string            // empty for a bearer token
 	headers   map[string]string // required beside the key
 
+	traits Traits
+
 	assistantMedia bool // the model's own turns may hold media
+	systemLast     bool // a system message must be the last before the assistant's
+	doneEnds       bool // [DONE] ends an answer that has no other finish
 
 	// Finding.
 	detect   func(path string) (Route, bool)                   // optional: paths that are not fixed
+	route    func(model string, stream, counting bool) Route   // optional: a path that names the model
 	find     func(f *finder, root value)                       // walks a request
 	read     func(typ []byte, part value) (Attachment, bool)   // optional: recognises a media part
 	speaker  func(message value) Place                         // says whose turn a message is
 	thinking func(r *Request, yield func(block thinkingBlock)) // optional: lists signed thinking
 
 	// Writing.
-	text    func(text string, place Place) built
-	media   func(m media) built
-	message func(role string, parts []Part, written []built) built
-	join    func(w *rewrite, after value, parts []built) bool // optional: puts moved parts into a message
-	fold    func(key string) string                           // optional: evens out the spellings of a key
-	markers []string                                          // members that stay when their part goes
-	payload []string                                          // members that text and media write
-	detail  string                                            // for a new picture, if the wire requires one
+	text     func(text string, place Place) built
+	media    func(m media) built
+	message  func(role string, parts []Part, written []built) built
+	join     func(w *rewrite, after value, parts []built) bool // optional: puts moved parts into a message
+	fold     func(key string) string                           // optional: evens out the spellings of a key
+	flatten  func(w *rewrite)                                  // optional: makes content a string
+	setModel func(w *rewrite, model string)                    // optional: for a model that is not the body's member
+	markers  []string                                          // members that stay when their part goes
+	payload  []string                                          // members that text and media write
+	detail   string                                            // for a new picture, if the wire requires one
 
 	// Our own calls.
 	compose func(p Prompt, messages []built) built
@@ -157,8 +184,8 @@ func isStoredObject(path string) bool {
 // WithModel returns the same call for another model. Only a path that names
 // the model changes.
 func (r Route) WithModel(model string) Route {
-	if r.Wire == Gemini {
-		return geminiRoute(model, r.Stream, r.Counting)
+	if route := r.Wire.adapter().route; route != nil {
+		return route(model, r.Stream, r.Counting)
 	}
 	return r
 }

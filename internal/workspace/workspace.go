@@ -11,34 +11,23 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/lendeye/lendeye/internal/attachment"
 )
 
-// Every error from [Policy.Open] wraps one of these. Their texts go into notes,
-// which are replayed, so they must not change.
-var (
-	ErrMissing    = errors.New("no such file")
-	ErrOutside    = errors.New("outside the workspace")
-	ErrNotRegular = errors.New("not a regular file")
-	ErrUnreadable = errors.New("cannot be read")
-	ErrInvalid    = errors.New("not a valid path")
-	ErrHidden     = errors.New("it is hidden or in a hidden folder, where only pictures, audio and video are read. " +
-		"The user can copy it to a path with no name that starts with a dot, or list its hidden folder in workspace_roots")
-	ErrHome = errors.New("lendeye was started in the home folder or above it, and does not take that as its workspace. " +
-		"The user can start it in a project's folder, or name a folder as workspace in lendeye's settings")
+// Every error from [Policy.Open] wraps one of these.
+const (
+	ErrMissing    = attachment.NoSuchFile
+	ErrOutside    = attachment.Outside
+	ErrNotRegular = attachment.NotRegular
+	ErrUnreadable = attachment.Unreadable
+	ErrInvalid    = attachment.NotAPath
+	ErrHidden     = attachment.Hidden
+	ErrHome       = attachment.InHome
 )
 
 // maxLinks is how many links are followed in one path.
 const maxLinks = 40
-
-// Reason is a stable phrase for an error from [Policy.Open].
-func Reason(err error) string {
-	for _, known := range []error{ErrMissing, ErrOutside, ErrNotRegular, ErrInvalid, ErrHidden, ErrHome} {
-		if errors.Is(err, known) {
-			return known.Error()
-		}
-	}
-	return ErrUnreadable.Error()
-}
 
 // Policy says which files may be read. A nil Policy reads none.
 type Policy struct {
@@ -90,7 +79,7 @@ func (p *Policy) Open(pasted string) (*File, error) {
 	if p == nil {
 		return nil, fmt.Errorf("%s: %w; set a workspace to read files", Display(pasted), ErrOutside)
 	}
-	err := ErrInvalid
+	var err error = ErrInvalid
 	for _, name := range spellings(pasted) {
 		var f *File
 		if f, err = p.open(name); err == nil {

@@ -13,6 +13,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/lendeye/lendeye/internal/attachment"
 	"github.com/lendeye/lendeye/internal/workspace"
 )
 
@@ -109,7 +110,7 @@ func TestEveryBadPathHasItsReason(t *testing.T) {
 	} {
 		for _, pasted := range paths {
 			_, err := p.Open(pasted)
-			if !errors.Is(err, want) || workspace.Reason(err) != want.Error() {
+			if !errors.Is(err, want) || string(attachment.ReasonFor(err, "")) != want.Error() {
 				t.Errorf("%.40q gave %v, want %v", pasted, err, want)
 			} else if !strings.Contains(pasted, home) && strings.Contains(err.Error(), home) {
 				t.Errorf("%q shows where the workspace is: %v", pasted, err)

@@ -1,0 +1,33 @@
+package attachment
+
+import "slices"
+
+// A Kind is a family of formats that are all treated alike.
+type Kind string
+
+// The kinds of file.
+const (
+	Picture Kind = "picture"
+	PDF     Kind = "pdf"
+	Word    Kind = "word"
+	Slides  Kind = "slides"
+	Sheet   Kind = "sheet"
+	HTML    Kind = "html"
+	Text    Kind = "text" // source, logs, CSV, JSON, SVG
+	Audio   Kind = "audio"
+	Video   Kind = "video"
+	Other   Kind = "other"
+)
+
+// Converts reports whether files of this kind are converted to text.
+func (k Kind) Converts() bool {
+	return slices.Contains([]Kind{PDF, Word, Slides, Sheet, HTML, Text}, k)
+}
+
+// A Type says what a file is.
+type Type struct {
+	Kind      Kind   `json:"kind"`
+	MediaType string `json:"media_type"`
+	Name      string `json:"name"`             // for people: "PDF", "Word document", "ZIP archive"
+	WayOut    string `json:"way_out,omitzero"` // for Other and Video: what to do instead
+}

@@ -1,0 +1,55 @@
+package attachment
+
+import "github.com/lendeye/lendeye/internal/picture"
+
+// A Method says what kind of reader made a reading.
+type Method string
+
+// The methods.
+const (
+	ByModel      Method = "model"
+	ByOCR        Method = "ocr"
+	ByTranscript Method = "transcript"
+	ByConversion Method = "conversion"
+	// ByProgram is a reader of the program that uses the library.
+	ByProgram Method = "program"
+)
+
+// A Flaw is something wrong with a reading that is still worth having.
+type Flaw string
+
+// The flaws.
+const (
+	CutOff Flaw = "cut off"
+	Looped Flaw = "looped"
+	// Partial means that the file has pages or frames that the reader was not shown.
+	Partial Flaw = "partial"
+)
+
+// ShortReading is a length in bytes that an eye's refusals and errors rarely reach, and
+// its readings rarely miss.
+const ShortReading = 300
+
+// A Reading is a second-hand account of an attachment. One without a Method holds only
+// the reason why there is none.
+type Reading struct {
+	Method Method `json:"method,omitzero"`
+	// By is the reader's name: PROVIDER/MODEL for a model.
+	By       string         `json:"by,omitzero"`
+	Text     string         `json:"text,omitzero"`
+	Elements []Element      `json:"elements,omitzero"`
+	Layout   picture.Layout `json:"layout,omitzero"`
+	Flaw     Flaw           `json:"flaw,omitzero"`
+	// Unconfirmed counts the answers so far that nothing bore out. While it is not zero,
+	// the reading is used but is not final.
+	Unconfirmed int    `json:"unconfirmed,omitzero"`
+	Missing     Reason `json:"missing,omitzero"`
+}
+
+// An Element is something at a place in a picture.
+type Element struct {
+	Kind string `json:"kind"`
+	// Box is x, y, width and height, in the upright picture's pixels.
+	Box  [4]int `json:"box"`
+	Text string `json:"text,omitzero"`
+}

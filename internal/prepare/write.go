@@ -1,0 +1,197 @@
+package prepare
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lendeye/lendeye/internal/attachment"
+	"github.com/lendeye/lendeye/internal/picture"
+	"github.com/lendeye/lendeye/internal/reading"
+	"github.com/lendeye/lendeye/internal/wire"
+	"github.com/lendeye/lendeye/internal/wording"
+)
+
+// Prepared is a request's attachments, ready for one target.
+type Prepared struct {
+	// Policy is the one that was followed, with the verdict as it was then known.
+	Policy Policy
+	// Edits and Outcomes have one entry for each attachment.
+	Edits    []wire.Edit
+	Outcomes []Outcome
+	Contents Contents
+}
+
+// Changed reports whether any attachment goes otherwise than it came.
+func (p Prepared) Changed() bool {
+	return slices.ContainsFunc(p.Edits, func(e wire.Edit) bool { return e.Parts != nil || e.Move })
+}
+
+// Contents is what a request holds that a target could refuse.
+type Contents struct {
+	Files []InlinedFile
+	// Text says that it holds text which lendeye put there.
+	Text bool
+}
+
+// An InlinedFile is a file or a reference that is sent.
+type InlinedFile struct {
+	ID      string
+	Kind    attachment.Kind
+	Picture picture.Info
+	Message int
+	URL     bool
+}
+
+// An Outcome says what became of an attachment.
+type Outcome struct {
+	Of attachment.Identity
+	// Path is its path or else its name.
+	Path   string
+	Fate   attachment.Fate
+	Reason attachment.Reason
+	// Told is all the text that the model got for it.
+	Told string
+	// By is its reader. Fresh, Took and Cost cover its figures' readings too.
+	By    string
+	Fresh bool
+	Took  time.Duration
+	Cost  *float64
+}
+
+// NewOutcome returns the outcome of an attachment that was told as a reading.
+func NewOutcome(a *Attachment, r reading.Record, told string) Outcome {
+	o := newOutcome(a, a.File.Identity, decision{form: asReading}, &r)
+	o.Told = told
+	o.add(&r)
+	return o
+}
+
+func newOutcome(a *Attachment, of attachment.Identity, d decision, r *reading.Record) Outcome {
+	of.Type.MediaType = cmp.Or(of.Type.MediaType, a.Part.MediaType)
+	o := Outcome{Of: of, Path: cmp.Or(a.Path, a.Name), Fate: attachment.Inlined, Reason: d.why, By: r.By}
+	switch {
+	case d.form == asNote:
+		o.Fate = attachment.Noted
+	case d.form == asReading && r.Missing != "":
+		o.Fate, o.Reason = attachment.Noted, r.Missing
+	case d.form == asReading || d.form == asText:
+		o.Fate = attachment.Described
+	}
+	return o
+}
+
+func (o *Outcome) add(r *reading.Record) {
+	o.Fresh, o.Took, o.Cost = o.Fresh || r.Fresh, o.Took+r.Took, reading.AddCost(o.Cost, r.Cost)
+}
+
+// write turns each attachment's outputs into parts. Its outcome is that of the first.
+func write(outputs []output, results []result, policy Policy, tools func() wording.Tools) Prepared {
+	out := Prepared{Policy: policy, Edits: make([]wire.Edit, 0, len(outputs)), Outcomes: make([]Outcome, 0, len(outputs))}
+	for i := 0; i < len(outputs); {
+		a := outputs[i].from
+		var edit wire.Edit
+		var outcome Outcome
+		var told []string
+		for first := i; i < len(outputs) && outputs[i].from == a; i++ {
+			o, r := &outputs[i], &results[i]
+			d, record := o.unless(r.inline.trouble), &r.record
+			if o.opening {
+				record = &o.of.text.Record
+			}
+			if i == first {
+				outcome = newOutcome(a, r.file.Identity, d, record)
+			}
+			outcome.add(record)
+			if d.form == asFile || d.form == asPicture {
+				edit.Parts, edit.Move = append(edit.Parts, mediaPart(o, r)), !a.Part.Fixed && policy.moves(a.Part.Place)
+				out.Contents.Files = append(out.Contents.Files, inlined(o, r))
+			}
+			if text := textFor(o, d, r, &policy, tools); text != "" {
+				edit.Parts, told = append(edit.Parts, wire.Part{Text: text}), append(told, text)
+				out.Contents.Text = true
+			}
+		}
+		if len(edit.Parts) == 1 && edit.Parts[0].Original {
+			edit.Parts = nil
+		}
+		outcome.Told = strings.Join(told, "\n\n")
+		out.Edits, out.Outcomes = append(out.Edits, edit), append(out.Outcomes, outcome)
+	}
+	return out
+}
+
+func mediaPart(o *output, r *result) wire.Part {
+	switch {
+	case r.inline.base64 == nil:
+		return wire.Part{Original: true}
+	case o.form == asFile:
+		return wire.Part{MediaType: r.file.Type.MediaType, Base64: r.inline.base64, Filename: o.from.Name}
+	}
+	return wire.Part{MediaType: r.inline.Format.MediaType(), Base64: r.inline.base64}
+}
+
+func inlined(o *output, r *result) InlinedFile {
+	f := InlinedFile{ID: o.id(), Kind: r.file.Type.Kind, Picture: r.inline.Info, Message: o.from.Part.Message}
+	if o.of.remote {
+		f.Kind, f.URL = claimed(o.from.Part.Kind), o.from.Part.URL != ""
+	}
+	return f
+}
+
+// textFor returns the text that follows an output's file, or stands in for it.
+func textFor(o *output, d decision, r *result, policy *Policy, tools func() wording.Tools) string {
+	hasReading, ownPart := r.record.Method != "", r.inline.base64 == nil
+	if d.form == asFile && !o.from.Direct || d.form == asPicture && ownPart && !hasReading {
+		return ""
+	}
+	file := describer(o, r.file, policy, tools)
+	if d.form == asPicture && !o.from.Direct && o.label == "" {
+		file.Name = ""
+	}
+	var text string
+	switch {
+	case d.form == asText:
+		return documentText(o, file)
+	case d.form == asFile:
+		return file.Label()
+	case d.form == asNote:
+		return file.Note(d.why)
+	case hasReading && o.brief:
+		text = file.Brief(r.record.Text)
+	case hasReading || d.form == asReading:
+		text = file.Reading(r.record.Reading, d.form == asPicture)
+	}
+	if d.form == asReading || ownPart {
+		return text
+	}
+	return strings.Trim(file.Shown(r.inline.Info, r.inline.scale)+"\n"+text, "\n")
+}
+
+func documentText(o *output, file wording.File) string {
+	if o.brief {
+		return file.Brief(o.text)
+	}
+	var lines []string
+	if t := o.of.text; o.opening {
+		e := t.Excerpt
+		lines = append(lines, file.Document(wording.Excerpt{By: t.Record.By, Unit: t.Unit, Shown: e.Shown, Omitted: e.Omitted, Total: e.Total}))
+	}
+	if o.hasText {
+		lines = append(lines, file.Fenced(strings.Trim(o.text, "\n")))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func describer(o *output, f attachment.File, policy *Policy, tools func() wording.Tools) wording.File {
+	a := o.from
+	file := wording.File{
+		Identity: f.Identity, Name: a.Name, Path: a.Path, Tools: tools(),
+		Sighted: policy.sighted(), Direct: a.Direct, Whole: a.WholeReading,
+	}
+	if o.label != "" {
+		file.Name, file.Path = o.label, ""
+	}
+	return file
+}

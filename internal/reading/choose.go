@@ -1,0 +1,154 @@
+package reading
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/lendeye/lendeye/internal/attachment"
+	"github.com/lendeye/lendeye/internal/config"
+	"github.com/lendeye/lendeye/internal/sight"
+	"github.com/lendeye/lendeye/internal/store"
+	"github.com/lendeye/lendeye/internal/upstream"
+)
+
+// plan returns a readJob with the readers that could better a record, in order, or nil if
+// there are none.
+func (s *Service) plan(ctx context.Context, job Job, eyes []sight.Eye, subject Subject, have Record) *readJob {
+	j := &readJob{service: s, job: job, subject: subject, have: have}
+	t := subject.Type()
+	for _, r := range s.fixedReaders(t, have) {
+		if !s.backoff.Active(j.backoffKey(r.Info().Name)) {
+			j.readers = append(j.readers, seated{r, j})
+		}
+	}
+	if job.Effort >= Models && modelInfo(t).betters(have) {
+		j.readers = append(j.readers, s.models(ctx, j, eyes)...)
+	}
+	if isPicture(t) && s.HasOCR(job.Registry) {
+		j.local = seated{s.local, j}
+	}
+	if len(j.readers) == 0 && (j.local == nil || !j.local.Info().betters(have)) {
+		return nil
+	}
+	return j
+}
+
+// fixedReaders returns those of Options.Readers that take a type and would better a record.
+func (s *Service) fixedReaders(t attachment.Type, have Record) (readers []Reader) {
+	for _, r := range s.readers {
+		if info := r.Info(); info.Takes(t) && info.betters(have) {
+			readers = append(readers, r)
+		}
+	}
+	return readers
+}
+
+// Takes reports whether one of Options.Readers takes a type.
+func (s *Service) Takes(t attachment.Type) bool { return len(s.fixedReaders(t, Record{})) > 0 }
+
+// models returns the eyes, or the transcriber, that are not backed off. The eye whose answer
+// nothing has confirmed comes last.
+func (s *Service) models(ctx context.Context, j *readJob, eyes []sight.Eye) []Reader {
+	if isSound(j.subject.Type()) {
+		targets, _ := j.job.Registry.Lookup(j.job.Registry.Settings.Eyes.Transcriber) // none if it is not set
+		eyes = []sight.Eye{{Targets: targets}}
+	} else {
+		eyes = s.permitted(ctx, j.job, j.subject, eyes)
+	}
+	var readers, doubted []Reader
+	for _, eye := range eyes {
+		t, ok := s.available(eye, j.job.Owner, j.subject.name)
+		switch {
+		case !ok:
+		case isSound(j.subject.Type()):
+			readers = append(readers, transcriber{j, eye})
+		case j.have.Unconfirmed > 0 && t.ID() == j.have.Eye:
+			doubted = append(doubted, model{j, eye})
+		default:
+			readers = append(readers, model{j, eye})
+		}
+	}
+	return append(readers, doubted...)
+}
+
+// findEyes returns who may look for a job. Only a job that will wait for readings anyway
+// waits for an endpoint's first listing.
+func (s *Service) findEyes(ctx context.Context, job Job, waiting bool) []sight.Eye {
+	if job.Effort < Models {
+		return nil
+	}
+	var deadline time.Time
+	if waiting {
+		s.profiles.LoadEyes(ctx, job.Registry, job.Origin)
+		deadline = time.Now().Add(time.Until(job.Deadline) / 4)
+	}
+	if job.Registry.Settings.Eyes.Chosen() {
+		sites := sight.Sites(job.Registry)
+		if job.Origin != nil {
+			sites = slices.DeleteFunc(sites, func(t upstream.Target) bool { return t.Provider == job.Origin.Provider })
+			sites = append(sites, *job.Origin)
+		}
+		s.profiles.RefreshListings(ctx, deadline, sites...)
+	}
+	return s.profiles.Eyes(job.Registry, job.Origin)
+}
+
+// Eyes returns who may look for a job, in order.
+func (s *Service) Eyes(ctx context.Context, job Job) []sight.Eye { return s.findEyes(ctx, job, true) }
+
+// NextReader names who would be the first to read a picture now, or is empty. It does no I/O.
+func (s *Service) NextReader(job Job) string {
+	for _, eye := range s.profiles.Eyes(job.Registry, job.Origin) {
+		if t, ok := s.available(eye, job.Owner, ""); ok {
+			return t.String()
+		}
+	}
+	if s.HasOCR(job.Registry) {
+		return s.local.Info().Name
+	}
+	return ""
+}
+
+// HasOCR reports whether local OCR is installed and allowed.
+func (s *Service) HasOCR(r *upstream.Registry) bool {
+	return s.local != nil && config.On(r.Settings.Eyes.OCR) && config.On(r.Settings.Eyes.Enabled)
+}
+
+// Lacks says what is not set up for reading a picture or a sound, or is empty.
+func (s *Service) Lacks(job Job, t attachment.Type) attachment.Reason {
+	switch settings := job.Registry.Settings.Eyes; {
+	case !config.On(settings.Enabled):
+		return attachment.EyesOff
+	case s.Takes(t):
+	case isSound(t) && settings.Transcriber == "":
+		return attachment.NoTranscriber
+	case isPicture(t) && !s.HasOCR(job.Registry) && len(s.profiles.Eyes(job.Registry, job.Origin)) == 0:
+		return attachment.NoEyes
+	}
+	return ""
+}
+
+// MarkLocal records that an attachment was sent to a provider on this machine, if the
+// job's is one, so that a later look at it by its id stays here too.
+func (s *Service) MarkLocal(ctx context.Context, job Job, of attachment.Identity) {
+	if job.Origin == nil || of.Trouble != "" {
+		return
+	}
+	if l := s.profiles.LocalityOf(*job.Origin); l != (sight.Locality{}) {
+		s.save(ctx, job, replace, readingsOf(job.Owner), store.Record{Name: of.Digest + localSuffix, Value: encode(l)}, of)
+	}
+}
+
+// permitted returns the eyes that may be shown a subject. A turn has only such eyes
+// already, but a direct call may have those of another request.
+func (s *Service) permitted(ctx context.Context, job Job, subject Subject, eyes []sight.Eye) []sight.Eye {
+	direct := job.Origin == nil || job.Effort == WaitForBest
+	for _, f := range subject.Files {
+		var l sight.Locality
+		if direct && len(eyes) > 0 && s.get(ctx, readingsOf(job.Owner), f.Digest+localSuffix, &l) {
+			eyes = s.profiles.Within(l, eyes)
+		}
+	}
+	return eyes
+}

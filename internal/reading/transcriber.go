@@ -1,0 +1,42 @@
+package reading
+
+import (
+	"context"
+	"strings"
+
+	"github.com/gabriel-vasile/mimetype"
+
+	"github.com/lendeye/lendeye/internal/attachment"
+	"github.com/lendeye/lendeye/internal/budget"
+	"github.com/lendeye/lendeye/internal/sight"
+	"github.com/lendeye/lendeye/internal/upstream"
+	"github.com/lendeye/lendeye/internal/wire"
+)
+
+// A transcriber is the model of eyes.transcriber as the reader of one readJob.
+type transcriber struct {
+	job *readJob
+	eye sight.Eye
+}
+
+func (transcriber) Info() Info { return Info{Method: attachment.ByTranscript, Takes: isSound} }
+
+func (r transcriber) Read(ctx context.Context, t *Task) (Record, error) {
+	record, _, err := r.job.callEye(ctx, r.eye, t, t.service.transcribe)
+	return record, err
+}
+
+func (s *Service) transcribe(ctx context.Context, target upstream.Target, t *Task, share *budget.Share) (Record, error) {
+	share.Set(2 * int64(t.Files[0].Size))
+	sound, err := t.Files[0].Load(ctx)
+	if err != nil {
+		return Record{}, unsentError{err}
+	}
+	s.logSending(target, t.Subject)
+	var text string
+	call := s.profiles.Account(target, sight.ForTranscript, func() (_ wire.Usage, err error) {
+		text, err = target.Transcribe(ctx, sound, "audio"+mimetype.Detect(sound).Extension())
+		return wire.Usage{}, err
+	})
+	return Record{Reading: attachment.Reading{By: target.String(), Text: strings.TrimSpace(text)}, Took: call.Took}, call.Err
+}

@@ -1,0 +1,182 @@
+// Package upstream knows the providers and their endpoints: where a request
+// goes, which key it carries, and which endpoint is next when one fails.
+package upstream
+
+import (
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/lendeye/lendeye/internal/backoff"
+	"github.com/lendeye/lendeye/internal/cache"
+	"github.com/lendeye/lendeye/internal/config"
+	"github.com/lendeye/lendeye/internal/wire"
+)
+
+// A Registry is one set of settings, ready for use. A request keeps the registry
+// that it began with, so changed settings never disturb it.
+type Registry struct {
+	Settings config.Config
+
+	providers map[string]*Provider
+	ordered   []*Provider // the default first, then by name
+	adHoc     *cache.LRU[origin, *Provider]
+	*shared
+}
+
+// shared is what carries over when the settings change.
+type shared struct {
+	via       http.RoundTripper
+	now       func() time.Time
+	cooldowns *backoff.Table[scope]
+	plain     *cache.LRU[string, struct{}] // targets that refuse optional parameters
+}
+
+// A Provider is a configured service, or one that a request named by its URL.
+type Provider struct {
+	Name      string
+	Settings  config.Provider
+	Endpoints []*Endpoint
+
+	registry *Registry
+	requests atomic.Uint64
+}
+
+// An Endpoint is one account at one address.
+type Endpoint struct {
+	Label string
+	// Known is the well-known provider at this address, or else of this
+	// provider's name. It is zero for any other.
+	Known config.Known
+	// Official means that the address is Known's own, not just the name.
+	Official bool
+
+	credentials   config.Endpoint
+	secrets       []string
+	base          *url.URL
+	onThisMachine bool
+}
+
+// New returns a registry that is ready for [Registry.With]. All its calls go through via.
+func New(via http.RoundTripper, now func() time.Time) *Registry {
+	return &Registry{shared: &shared{
+		via:       via,
+		now:       now,
+		cooldowns: backoff.New[scope](firstCooldown, longestCooldown, now),
+		plain:     cache.New(256<<10, func(id string, _ struct{}) int { return len(id) }),
+	}}
+}
+
+// Reset forgets all cooldowns, and which targets refuse optional parameters.
+func (f *Registry) Reset() {
+	f.cooldowns.Reset()
+	f.plain.Purge()
+}
+
+// With returns a registry for resolved settings that shares this one's cooldowns.
+func (f *Registry) With(settings config.Config) (*Registry, error) {
+	adHoc := cache.New(512<<10, func(o origin, _ *Provider) int { return 1024 + 4*len(o.user+o.host) })
+	next := &Registry{Settings: settings, providers: map[string]*Provider{}, adHoc: adHoc, shared: f.shared}
+	for _, name := range slices.Sorted(maps.Keys(settings.Providers)) {
+		p, err := next.provider(name, settings.Providers[name], settings.Providers[name].Credentials())
+		if err != nil {
+			return nil, err
+		}
+		next.providers[name] = p
+		if name == settings.DefaultProvider {
+			next.ordered = slices.Insert(next.ordered, 0, p)
+		} else {
+			next.ordered = append(next.ordered, p)
+		}
+	}
+	return next, nil
+}
+
+func (f *Registry) provider(name string, settings config.Provider, accounts []config.Endpoint) (*Provider, error) {
+	p := &Provider{Name: name, Settings: settings, registry: f}
+	for _, account := range accounts {
+		base, err := url.Parse(account.BaseURL)
+		if err != nil {
+			return nil, fmt.Errorf("provider %s: the base URL of endpoint %s does not parse", name, account.Label)
+		}
+		base.Path, base.RawPath = strings.TrimRight(base.Path, "/"), ""
+		e := &Endpoint{Label: account.Label, credentials: account, secrets: secretsOf(account), base: base, onThisMachine: isThisMachine(base.Hostname())}
+		if e.Known, e.Official = config.KnownByURL(account.BaseURL); !e.Official {
+			e.Known, _ = config.KnownByName(name)
+		}
+		p.Endpoints = append(p.Endpoints, e)
+	}
+	return p, nil
+}
+
+// Providers returns the configured providers, the default one first.
+func (f *Registry) Providers() []*Provider { return f.ordered }
+
+// Provider returns the configured provider of that name.
+func (f *Registry) Provider(name string) (*Provider, error) {
+	if p, ok := f.providers[name]; ok {
+		return p, nil
+	}
+	if len(f.providers) == 0 {
+		return nil, fmt.Errorf("no provider is called %q, and none is configured: add one with `lendeye provider add`", name)
+	}
+	names := strings.Join(slices.Sorted(maps.Keys(f.providers)), ", ")
+	return nil, fmt.Errorf("no provider is called %q: the configured ones are %s", name, names)
+}
+
+// Lookup returns a target on each endpoint for PROVIDER/MODEL, to be called
+// by lendeye itself.
+func (f *Registry) Lookup(ref string) (Targets, error) {
+	name, model, err := config.SplitRef(ref)
+	if err != nil {
+		return nil, err
+	}
+	p, err := f.Provider(name)
+	if err != nil {
+		return nil, err
+	}
+	return p.Targets(model), nil
+}
+
+// Targets returns a target on each endpoint, on the provider's own wire.
+func (p *Provider) Targets(model string) Targets { return p.targets(p.Wire(), model) }
+
+func (p *Provider) targets(w wire.Name, model string) Targets {
+	targets := make(Targets, len(p.Endpoints))
+	for i, e := range p.Endpoints {
+		targets[i] = Target{Provider: p, Endpoint: e, Wire: w, Model: model, root: e.root(w)}
+	}
+	return targets
+}
+
+// Wire returns the wire of lendeye's own calls to the provider.
+func (p *Provider) Wire() wire.Name { return wire.Name(p.Settings.Wire) }
+
+// WireFor returns the wire on which the provider is to get a client's request: the
+// client's if the provider is known to speak it, and otherwise its own.
+func (p *Provider) WireFor(client wire.Name) wire.Name {
+	if e := p.Endpoints[0]; e.usual() && e.Known.URLs[string(client)] != "" {
+		return client
+	}
+	return p.Wire()
+}
+
+// keyed reports whether the provider has keys of its own.
+func (p *Provider) keyed() bool {
+	return slices.ContainsFunc(p.Endpoints, func(e *Endpoint) bool { return e.credentials.APIKey != "" })
+}
+
+// Reachable reports whether the provider can be called with no caller's key:
+// it has its own, or it is not known to need one.
+func (p *Provider) Reachable() bool {
+	e := p.Endpoints[0]
+	return p.keyed() || len(e.credentials.Headers) > 0 || !e.Official || e.Known.Local
+}
+
+// Redacted returns the endpoint's settings in a form that may be shown.
+func (e *Endpoint) Redacted() config.Endpoint { return e.credentials.Redacted() }

@@ -1,0 +1,206 @@
+package upstream
+
+import (
+	"encoding/json"
+	"errors"
+	"iter"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/lendeye/lendeye/internal/config"
+	"github.com/lendeye/lendeye/internal/wire"
+)
+
+// Scheme addresses a configured provider by name, as in lendeye://main/v1/messages.
+// With no name it addresses the default provider.
+const Scheme = "lendeye"
+
+// ErrNoDefault means that a request named no provider and none is the default.
+var ErrNoDefault = errors.New("there is nowhere to send this request: give --upstream, set default_provider, or start the path with /p/NAME")
+
+// Targets are those that could take one call, the preferred first.
+type Targets []Target
+
+// InTurn is the one way to go through targets: it yields each once, and one that is cooling only
+// when all that are left are. With each comes whether another is ready to take over.
+func (ts Targets) InTurn() iter.Seq2[Target, bool] {
+	ready := func(t Target) bool { return !t.Cooling() }
+	return func(yield func(Target, bool) bool) {
+		if len(ts) == 1 {
+			yield(ts[0], false)
+			return
+		}
+		for left := slices.Clone(ts); len(left) > 0; {
+			i := max(0, slices.IndexFunc(left, ready))
+			t := left[i]
+			left = slices.Delete(left, i, i+1)
+			if !yield(t, slices.ContainsFunc(left, ready)) {
+				return
+			}
+		}
+	}
+}
+
+// Resolve returns the targets that a request asked for. Route is zero for a path that
+// belongs to no wire, and then the whole path goes into each target's root.
+func (f *Registry) Resolve(req *http.Request, route wire.Route, model string) (Targets, error) {
+	c := caller{header: req.Header, query: req.URL.RawQuery}
+	if c.header == nil {
+		c.header = http.Header{}
+	}
+	root := *req.URL
+	root.Path, root.RawPath, root.RawQuery, root.Fragment = strings.TrimSuffix(root.Path, route.Suffix), "", "", ""
+	p, path, err := f.providerAt(&root, c)
+	if err != nil {
+		return nil, err
+	}
+	w := route.Wire
+	if w == "" {
+		w = p.Wire()
+	}
+	targets := make(Targets, len(p.Endpoints))
+	for i, e := range p.Endpoints {
+		address := *e.base
+		if root.Scheme == Scheme {
+			address = e.address(route.Wire)
+		}
+		address.Path = Join(address.Path, path)
+		targets[i] = Target{Provider: p, Endpoint: e, Wire: w, Model: model, root: address, caller: c}
+	}
+	return p.rotate(targets), nil
+}
+
+// providerAt returns the provider for a URL, and the path to append to its base.
+//
+// A URL under a configured provider takes that provider's settings. It takes
+// the provider's keys only when the caller brought none, so that nobody's
+// request is billed to another account behind their back.
+func (f *Registry) providerAt(u *url.URL, c caller) (*Provider, string, error) {
+	if u.Scheme == Scheme {
+		name := u.Host
+		if name == "" {
+			if name = f.Settings.DefaultProvider; name == "" {
+				return nil, "", ErrNoDefault
+			}
+		}
+		p, err := f.Provider(name)
+		return p, u.Path, err
+	}
+	configured, rest := f.nearest(u)
+	if configured != nil && (!configured.keyed() || c.key() == "") {
+		return configured, rest, nil
+	}
+	p, err := f.adHocProvider(origin{u.Scheme, u.User.String(), u.Host, configured})
+	return p, u.Path, err
+}
+
+// An origin is a server that requests name by URL. configured, if not nil, is the
+// configured provider whose settings hold there.
+type origin struct {
+	scheme, user, host string
+	configured         *Provider
+}
+
+// adHocProvider returns a provider that has no key but the caller's.
+func (f *Registry) adHocProvider(o origin) (*Provider, error) {
+	if p, ok := f.adHoc.Get(o); ok {
+		return p, nil
+	}
+	address := o.scheme + "://" + strings.TrimPrefix(o.user+"@", "@") + o.host
+	name, settings, configured := o.host, config.Provider{Wire: string(wire.Chat)}, o.configured
+	if known, ok := config.KnownByURL(address); ok {
+		name = known.Name
+		for _, p := range f.ordered { // the same vendor, at its address for another wire
+			if e := p.Endpoints[0]; configured == nil && e.Official && e.Known.Name == name && e.base.Host == o.host {
+				configured = p
+			}
+		}
+	}
+	if configured != nil {
+		name, settings = configured.Name, configured.Settings
+	}
+	p, err := f.provider(name, settings, []config.Endpoint{{Label: "default", BaseURL: address}})
+	if err == nil {
+		f.adHoc.Add(o, p)
+	}
+	return p, err
+}
+
+// nearest returns the provider with the longest base that the URL lies under.
+func (f *Registry) nearest(u *url.URL) (best *Provider, rest string) {
+	for _, p := range f.ordered {
+		for _, e := range p.Endpoints {
+			if r, ok := e.under(u); ok && (best == nil || len(r) < len(rest)) {
+				best, rest = p, r
+			}
+		}
+	}
+	return best, rest
+}
+
+// At returns the targets that a client with this base URL and key would reach.
+func (f *Registry) At(baseURL, key string, w wire.Name, model string) (Targets, error) {
+	p, err := f.provider("", config.Provider{}, []config.Endpoint{{BaseURL: baseURL}})
+	if err != nil || p.Endpoints[0].base.Host == "" {
+		return nil, errors.New("the base URL is not of the form https://HOST/PATH")
+	}
+	e := p.Endpoints[0]
+	root := e.root(w)
+	req := &http.Request{URL: &root, Header: http.Header{}}
+	if key != "" {
+		e.authorize(req.Header, w, key)
+	}
+	return f.Resolve(req, wire.Route{Wire: w}, model)
+}
+
+// On returns a model's targets on a wire, with the provider's own keys and none of a caller's.
+func (p *Provider) On(w wire.Name, model string) Targets { return p.rotate(p.targets(w, model)) }
+
+// Detach readies targets for side calls that may outlive its request.
+func (ts Targets) Detach(routing json.RawMessage) {
+	header := ts[0].caller.header.Clone()
+	for i := range ts {
+		ts[i].caller.header, ts[i].Routing = header, routing
+	}
+}
+
+// Fallback returns the targets of one of own's fallbacks, which may be on another wire.
+func (f *Registry) Fallback(own Targets, ref string) (Targets, error) {
+	name, model, err := config.SplitRef(ref)
+	if err != nil {
+		return nil, err
+	}
+	if name == own[0].Provider.Name {
+		targets := slices.Clone(own)
+		for i := range targets {
+			targets[i].Model = model
+		}
+		return targets, nil
+	}
+	p, err := f.Provider(name)
+	if err != nil {
+		return nil, err
+	}
+	return p.On(p.WireFor(own[0].Wire), model), nil
+}
+
+// rotate orders targets by the provider's strategy. Round robin counts only the
+// endpoints that are not cooling, so that none inherits a double share.
+func (p *Provider) rotate(targets Targets) Targets {
+	if len(targets) == 1 || p.Settings.Strategy != "round_robin" {
+		return targets
+	}
+	var ready []int
+	for i, t := range targets {
+		if !t.Cooling() {
+			ready = append(ready, i)
+		}
+	}
+	if len(ready) == 0 {
+		return targets
+	}
+	first := ready[(p.requests.Add(1)-1)%uint64(len(ready))]
+	return slices.Concat(targets[first:], targets[:first])
+}

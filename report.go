@@ -1,0 +1,187 @@
+package lendeye
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/lendeye/lendeye/internal/prepare"
+	"github.com/lendeye/lendeye/internal/refusal"
+	"github.com/lendeye/lendeye/internal/sight"
+	"github.com/lendeye/lendeye/internal/upstream"
+)
+
+// A Fate is what became of an attachment.
+type Fate string
+
+// The three fates.
+const (
+	// Inlined means that the model got the bytes, changed only if they broke a limit.
+	Inlined Fate = "inlined"
+	// Described means that it got a reading: a model's report, OCR, a transcript or a document's text.
+	Described Fate = "described"
+	// Noted means that it got a note of what was attached and why it is missing.
+	Noted Fate = "noted"
+)
+
+// An Outcome is one attachment's fate.
+type Outcome struct {
+	// ID comes from the attachment's digest. It is empty if the bytes were never read.
+	ID string `json:"id,omitzero"`
+	// Path is the path that it was attached by, or else its file name, if any.
+	Path      string `json:"path,omitzero"`
+	MediaType string `json:"media_type,omitzero"`
+	Bytes     int    `json:"bytes,omitzero"`
+	Width     int    `json:"width,omitzero"`
+	Height    int    `json:"height,omitzero"`
+
+	Fate Fate `json:"fate"`
+	// Reason says why it was not passed on as it came.
+	Reason string `json:"reason,omitzero"`
+	// Told is the exact text that the model got in its place or beside it.
+	Told string `json:"text,omitzero"`
+	// By names who read it: PROVIDER/MODEL, [OCR], "lendeye" for a document's text, or a [Reader].
+	By string `json:"by,omitzero"`
+	// Fresh means that the reading was made for this request, not replayed.
+	Fresh bool `json:"fresh,omitzero"`
+	// Seconds and Cost, in US dollars, are what making the reading took, whenever that was. Cost
+	// is nil if unknown.
+	Seconds float64  `json:"seconds,omitzero"`
+	Cost    *float64 `json:"cost,omitzero"`
+}
+
+func newOutcome(o prepare.Outcome) Outcome {
+	return Outcome{
+		ID: o.Of.ID(), Path: o.Path, MediaType: o.Of.Type.MediaType, Bytes: o.Of.Size,
+		Width: o.Of.Picture.Width, Height: o.Of.Picture.Height, Fate: Fate(o.Fate), Reason: string(o.Reason),
+		Told: o.Told, By: o.By, Fresh: o.Fresh, Seconds: o.Took.Seconds(), Cost: o.Cost,
+	}
+}
+
+func newOutcomes(from []prepare.Outcome) []Outcome {
+	outcomes := slices.Grow([]Outcome(nil), len(from))
+	for _, o := range from {
+		outcomes = append(outcomes, newOutcome(o))
+	}
+	return outcomes
+}
+
+// A Report says what happened to one request.
+type Report struct {
+	// Owner is whose request it was; see [WithOwner].
+	Owner string    `json:"-"`
+	Time  time.Time `json:"time"`
+	// Wire is the client's, and Counting marks a request that only counts tokens.
+	Wire     Wire `json:"wire"`
+	Counting bool `json:"counting,omitzero"`
+
+	// Provider, Endpoint and Model name the target whose answer the caller got.
+	Provider string `json:"provider"`
+	Endpoint string `json:"endpoint"`
+	Model    string `json:"model"`
+	// Verdict and Source are empty for a request without attachments.
+	Verdict Verdict `json:"verdict,omitzero"`
+	Source  Source  `json:"source,omitzero"`
+
+	// Status is the answer's HTTP status, or zero if there was none.
+	Status int `json:"status"`
+	// Attempts counts the upstream calls, side calls apart.
+	Attempts int `json:"attempts"`
+	// Repairs names the repairs that were tried, in order.
+	Repairs     []string  `json:"repairs,omitzero"`
+	Attachments []Outcome `json:"attachments"`
+	// Seconds is the time until the answer began.
+	Seconds float64 `json:"seconds"`
+
+	// origin is for WithEyesOf. It is a function so that no way of printing a report shows the key.
+	origin func() *upstream.Target
+}
+
+// Count returns how many attachments had a fate.
+func (r Report) Count(fate Fate) (n int) {
+	for i := range r.Attachments {
+		if r.Attachments[i].Fate == fate {
+			n++
+		}
+	}
+	return n
+}
+
+// Summary returns the counts as in "inlined=1, described=2, noted=0".
+func (r Report) Summary() string {
+	return fmt.Sprintf("inlined=%d, described=%d, noted=%d", r.Count(Inlined), r.Count(Described), r.Count(Noted))
+}
+
+// A Purpose says why a side call was made.
+type Purpose string
+
+// The purposes.
+const (
+	ForCanary     Purpose = "canary"
+	ForReading    Purpose = "reading"
+	ForQuestion   Purpose = "question"
+	ForTranscript Purpose = "transcript"
+)
+
+// A SideCall is a request that lendeye made on its own account.
+type SideCall struct {
+	Purpose         Purpose
+	Provider, Model string
+	Usage           Usage
+	// Cost is in US dollars, and nil when the price or the usage is unknown.
+	Cost *float64
+	Took time.Duration
+	// Err is why the call failed, as a [*Failure] if the provider answered. It holds no key.
+	Err error
+}
+
+func newSideCall(c sight.SideCall) SideCall {
+	return SideCall{Purpose(c.Purpose), c.Provider, c.Model, Usage(c.Usage), c.Cost, c.Took, publicError(c.Err)}
+}
+
+// Usage counts the tokens of one call.
+type Usage struct {
+	Input  int `json:"input"` // cached ones included
+	Cached int `json:"cached"`
+	Output int `json:"output"` // reasoning included
+}
+
+// A Class is the kind of fault that a provider's error reports. Beside these there is one for each
+// way of refusing an attachment, such as "picture_too_large", which a caller meets only if no repair helped.
+type Class string
+
+// The classes that call for something from the caller.
+const (
+	ClassAuth          Class = "auth"
+	ClassQuota         Class = "quota"
+	ClassRateLimit     Class = "rate_limit"
+	ClassOverloaded    Class = "overloaded"
+	ClassModeration    Class = "moderation"
+	ClassModelNotFound Class = "model_not_found"
+	ClassContextLength Class = "context_length"
+	ClassUnknown       Class = "unknown"
+)
+
+// A Failure is a provider's error.
+type Failure struct {
+	// Status is the HTTP status, or the one that an error inside a stream implies.
+	Status int
+	Class  Class
+	// Message is the provider's own, on one line and without keys.
+	Message string
+	// RetryAfter is the wait that the provider asks for, or zero.
+	RetryAfter time.Duration
+}
+
+func (f *Failure) Error() string {
+	return (&upstream.Failure{Refusal: refusal.Refusal{Status: f.Status, Class: refusal.Class(f.Class), Message: f.Message}}).Error()
+}
+
+// publicError returns a provider's error as a Failure, and any other as it is.
+func publicError(err error) error {
+	if f, ok := errors.AsType[*upstream.Failure](err); ok {
+		return &Failure{f.Status, Class(f.Class), f.Message, f.RetryAfter}
+	}
+	return err
+}
