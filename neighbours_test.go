@@ -53,10 +53,16 @@ func TestForgettingInAnyProcessEndsEveryPause(t *testing.T) {
 }
 
 func TestAPictureThatMakesTheEyeFailCostsNoOtherItsReading(t *testing.T) {
+	for _, status := range []int{500, 502, 504} {
+		t.Run(http.StatusText(status), func(t *testing.T) { wantOnlyItsOwnReadingLost(t, status) })
+	}
+}
+
+func wantOnlyItsOwnReadingLost(t *testing.T, status int) {
 	r := newRig(t, blind, vision(false))
 	r.eye.Script = func(c fake.Call) *fake.Reply {
 		if c.Pictures[0].Width == 77 {
-			return new(refusing(500, "Internal server error"))
+			return new(refusing(status, http.StatusText(status)))
 		}
 		return nil
 	}
@@ -125,6 +131,28 @@ func TestACallersQueueForAnEyeDoesNotStandBeforeAnothersPicture(t *testing.T) {
 			t.Errorf("it was answered after %d readings", read)
 		}
 		return
+	}
+}
+
+func TestPicturesThatHangAnEyeLeaveItSeatsForAnotherCaller(t *testing.T) {
+	r := newRig(t, blind, vision(false))
+	var hung atomic.Int64
+	r.eye.Script = func(c fake.Call) *fake.Reply {
+		if c.Pictures[0].Width == 77 {
+			hung.Add(1)
+			<-t.Context().Done()
+		}
+		return nil
+	}
+	for i := range uint32(30) {
+		path, body := fake.Request("chat", "m", showing(fake.PNG(77, 77, i)))
+		r.inBackground(upstream+path, body)
+	}
+	eventually(t, "the first caller has all its seats", func() bool { return hung.Load() >= 16 })
+	path, body := fake.Request("chat", "m", showing(shot(1)))
+	r.post(t.Context(), upstream+path, lendeye.Chat, body, http.Header{"Authorization": {"Bearer another"}}).ok(t, oneDescribed)
+	if hung.Load() != 16 {
+		t.Errorf("one caller took %d seats", hung.Load())
 	}
 }
 

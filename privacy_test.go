@@ -1,9 +1,11 @@
 package lendeye_test
 
 import (
+	"image"
 	"testing"
 
 	"github.com/lendeye/lendeye"
+	"github.com/lendeye/lendeye/internal/document/doctest"
 	"github.com/lendeye/lendeye/internal/fake"
 )
 
@@ -68,4 +70,23 @@ func TestAPictureSentToThisMachineGoesOnlyToEyesThatAreHereOrNamed(t *testing.T)
 			}
 		})
 	}
+}
+
+func TestTheScannedPagesOfADocumentSentToThisMachineStayHere(t *testing.T) {
+	const ollama = "http://localhost:11434/v1"
+	r := newRig(t, fake.Model{}, chooseEyes, provider("eyes", sightedAt(eyeHost, "key")),
+		mainProvider(lendeye.Provider{BaseURL: ollama, Abilities: vouched}))
+	r.serve(ollama, r.upstream)
+	scan := doctest.ScannedPDF(image.NewGray(image.Rect(0, 0, 200, 260)))
+	id := r.sendTo(named, lendeye.Chat, "m", attaching("scan.pdf", "application/pdf", scan)).ok(t, oneDescribed).report.Attachments[0].ID
+	if _, err := r.open().Describe(t.Context(), lendeye.File{Path: id}); err != nil {
+		t.Fatal(err)
+	}
+	wantCalls(t, r.eye, fake.Reading, 0)
+
+	other := doctest.ScannedPDF(image.NewGray(image.Rect(0, 0, 220, 260)))
+	if _, err := r.open().Describe(t.Context(), lendeye.File{Data: other}); err != nil {
+		t.Fatal(err)
+	}
+	wantCalls(t, r.eye, fake.Reading, 1)
 }

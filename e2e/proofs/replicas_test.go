@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/lendeye/lendeye/e2e/rig"
+	"github.com/lendeye/lendeye/internal/fake"
 )
 
 func replica(t *testing.T, store *rig.Valkey, upstream, eyes string) *rig.Proxy {
@@ -50,7 +51,7 @@ func TestAnotherReplicaTakesOverFromOneKilledWhileReading(t *testing.T) {
 			<-r.Context().Done()
 			return
 		}
-		say(w, "A plain rectangle, read by the survivor.")
+		say(w, fake.Report("A plain rectangle, read by the survivor."))
 	})
 	store, upstream := rig.StartValkey(t), newMirror(t)
 	holder, survivor := replica(t, store, upstream, eyes), replica(t, store, upstream, eyes)

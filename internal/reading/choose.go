@@ -8,7 +8,6 @@ import (
 	"github.com/lendeye/lendeye/internal/attachment"
 	"github.com/lendeye/lendeye/internal/config"
 	"github.com/lendeye/lendeye/internal/sight"
-	"github.com/lendeye/lendeye/internal/store"
 	"github.com/lendeye/lendeye/internal/upstream"
 )
 
@@ -127,28 +126,4 @@ func (s *Service) Lacks(job Job, t attachment.Type) attachment.Reason {
 		return attachment.NoEyes
 	}
 	return ""
-}
-
-// MarkLocal records that an attachment was sent to a provider on this machine, if the
-// job's is one, so that a later look at it by its id stays here too.
-func (s *Service) MarkLocal(ctx context.Context, job Job, of attachment.Identity) {
-	if job.Origin == nil || of.Trouble != "" {
-		return
-	}
-	if l := s.profiles.LocalityOf(*job.Origin); l != (sight.Locality{}) {
-		s.save(ctx, job, replace, readingsOf(job.Owner), store.Record{Name: of.Digest + localSuffix, Value: encode(l)}, of)
-	}
-}
-
-// permitted returns the eyes that may be shown a subject. A turn has only such eyes
-// already, but a direct call may have those of another request.
-func (s *Service) permitted(ctx context.Context, job Job, subject Subject, eyes []sight.Eye) []sight.Eye {
-	direct := job.Origin == nil || job.Effort == WaitForBest
-	for _, f := range subject.Files {
-		var l sight.Locality
-		if direct && len(eyes) > 0 && s.get(ctx, readingsOf(job.Owner), f.Digest+localSuffix, &l) {
-			eyes = s.profiles.Within(l, eyes)
-		}
-	}
-	return eyes
 }

@@ -1,11 +1,7 @@
 package reading
 
 import (
-	"slices"
-	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/lendeye/lendeye/internal/attachment"
 )
@@ -17,7 +13,7 @@ type standing uint8
 const (
 	// contradicted is an answer that lacks the text which is in the picture.
 	contradicted standing = iota
-	// unconfirmed is one too short to trust, with nothing to bear it out.
+	// unconfirmed is one that is too short to trust, or lacks the picture's few words.
 	unconfirmed
 	confirmed
 )
@@ -36,7 +32,7 @@ func weigh(answer string, certain []string) standing {
 	switch {
 	case 4*found < of && (short || of >= enoughTerms):
 		return contradicted
-	case short && (of == 0 || 2*found < of):
+	case 4*found < of, short && (of == 0 || 4*found < 3*of):
 		return unconfirmed
 	}
 	return confirmed
@@ -65,37 +61,6 @@ func successor(old, r Record, checkable bool) (Record, mode) {
 func agree(earlier, later string) bool {
 	wanted := terms([]string{earlier})
 	return earlier == later || len(wanted) > 0 && 2*countIn(later, wanted) >= len(wanted)
-}
-
-// terms returns the distinct runs of letters and digits that are too long to be in a
-// text by chance.
-func terms(words []string) (list []string) {
-	for _, word := range words {
-		for term := range strings.FieldsFuncSeq(strings.ToLower(word), isSeparator) {
-			// Four Latin letters, three digits or two Chinese characters.
-			if len(term) >= 4 && (utf8.RuneCountInString(term) >= 4 || len(term) >= 3*utf8.RuneCountInString(term)) ||
-				len(term) == 3 && strings.Trim(term, "0123456789") == "" {
-				list = append(list, term)
-			}
-		}
-	}
-	slices.Sort(list)
-	return slices.Compact(list)
-}
-
-// countIn counts the terms that are in a text, however it is spaced, up to mostTerms.
-func countIn(text string, terms []string) (n int) {
-	text = strings.Join(strings.FieldsFunc(strings.ToLower(text), isSeparator), "")
-	for i := 0; i < len(terms) && n < mostTerms; i++ {
-		if strings.Contains(text, terms[i]) {
-			n++
-		}
-	}
-	return n
-}
-
-func isSeparator(r rune) bool {
-	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !unicode.IsMark(r)
 }
 
 // retryAt returns when an eye is next asked to confirm a reading: after half a minute,

@@ -17,8 +17,9 @@ import (
 )
 
 const (
-	seatsPerEye = 16
-	// mostStrikes is how many pictures in a row must meet an unexplained 500 before the
+	// Of an eye's seats one caller can take two thirds, which is 16.
+	seatsPerEye = 24
+	// mostStrikes is how many pictures in a row must meet an unexplained server error before the
 	// eye is blamed, and not the pictures.
 	mostStrikes = 3
 )
@@ -57,7 +58,7 @@ func (j *readJob) callTarget(ctx context.Context, target upstream.Target, chosen
 	if s.profiles.Local(target) {
 		seats = 1
 	}
-	seat, err := j.enter(waiting, target.ID(), seats)
+	seat, err := j.enter(waiting, target.ID(), seats, budget.NewReserving)
 	if err != nil {
 		return Record{}, errPassed
 	}
@@ -157,6 +158,12 @@ func (s *Service) strike(key string) bool {
 	return true
 }
 
+// mayBeThePicture reports whether an error is a crash or a timeout, which one picture can cause.
+func mayBeThePicture(r refusal.Refusal) bool {
+	return r.Class == refusal.Unknown && r.Status == http.StatusInternalServerError ||
+		r.Rotates() && (r.Status == http.StatusBadGateway || r.Status == http.StatusGatewayTimeout)
+}
+
 // blame backs off from as little as an error warrants: the key, the model under that
 // key, or only that model's reading of this subject.
 func (j *readJob) blame(ctx context.Context, t upstream.Target, started time.Time, err error) {
@@ -166,7 +173,7 @@ func (j *readJob) blame(ctx context.Context, t upstream.Target, started time.Tim
 	case r.Class == refusal.Auth || r.Class == refusal.Quota:
 		key = t.Site()
 	case r.Class.Blindness():
-	case r.Class == refusal.Unknown && r.Status == http.StatusInternalServerError:
+	case mayBeThePicture(r):
 		if !s.strike(key) {
 			key += j.subject.name
 		}

@@ -292,10 +292,10 @@ func (j *readJob) keep(ctx context.Context, r Record) {
 
 // enter waits for one of a reader's seats. Callers take turns, and each one's newest
 // request goes first.
-func (j *readJob) enter(ctx context.Context, reader string, seats int) (*budget.Share, error) {
+func (j *readJob) enter(ctx context.Context, reader string, seats int, newBudget func(int64) *budget.Budget) (*budget.Share, error) {
 	defer j.markSeated()
 	ctx = budget.WithCaller(ctx, budget.Caller{Name: budget.CallerOf(ctx).Name, Priority: j.priority})
-	return j.service.seats.GetOrAdd(reader, budget.New(int64(seats))).Acquire(ctx, 1)
+	return j.service.seats.GetOrAdd(reader, newBudget(int64(seats))).Acquire(ctx, 1)
 }
 
 // longestCall is how long one reader may run on after its request has given up.
@@ -313,7 +313,7 @@ type seated struct {
 
 func (r seated) Read(ctx context.Context, t *Task) (Record, error) {
 	info, s := r.Info(), r.job.service
-	seat, err := r.job.enter(ctx, info.Name, info.Seats)
+	seat, err := r.job.enter(ctx, info.Name, info.Seats, budget.New)
 	if err != nil {
 		return Record{}, err
 	}

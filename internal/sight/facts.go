@@ -45,6 +45,8 @@ type Proof struct {
 	Dropped bool `json:"dropped,omitzero"`
 	// Overturned is when this "blind" took the place of a "sees", if it did.
 	Overturned time.Time `json:"overturned,omitzero"`
+	// Translated means that its right answers were not in English.
+	Translated bool `json:"translated,omitzero"`
 	// SpotChecks counts the early spot checks that it has passed.
 	SpotChecks int `json:"spot_checks,omitzero"`
 }

@@ -22,6 +22,7 @@ type finding struct {
 	noPicturePart bool
 	// pictureFailed means that a server error met the picture and not the question alone.
 	pictureFailed bool
+	translated    bool
 	// why is set when the verdict is Unknown.
 	why string
 }
@@ -39,7 +40,7 @@ func judge(rounds []round) (f finding, settled bool) {
 	first, mirrored := rounds[0].judge(), mirrors(rounds[n-2].with.Text, last.with.Text)
 	switch {
 	case n == 3 && (mirrored || f.verdict == Sees):
-		return finding{verdict: Sees}, true
+		return finding{verdict: Sees, translated: f.verdict != Sees}, true
 	case f.verdict == Sees && first.dropped:
 		return finding{verdict: Unreliable, dropped: true}, true
 	case f.verdict != Sees && mirrored:
@@ -84,22 +85,41 @@ func (r round) counted() bool { return r.with.Usage.Input > 0 && r.without.Usage
 
 func (r round) charged() bool { return r.with.Usage.Input-r.without.Usage.Input >= leastPictureTokens }
 
-// contradict reports whether the rounds of a spot check contradict a verdict. That
+// contradict reports whether the rounds of a spot check contradict a proof. That
 // takes two answers, or one that the token counts bear out.
-func contradict(verdict Verdict, rounds []round) (contradicted, dropped bool) {
+func contradict(p Proof, rounds []round) (contradicted, dropped bool) {
+	var right []round
+	for i, r := range rounds {
+		if saw(rounds, i) {
+			right = append(right, r)
+		}
+	}
+	// Some servers count only text, and then a picture that is not charged for may have arrived.
+	textOnly := slices.ContainsFunc(right, func(r round) bool { return !r.charged() })
 	evidence := 0
 	for i, r := range rounds {
 		sees := saw(rounds, i)
-		if !r.with.answered() || sees == (verdict == Sees) {
+		if !r.with.answered() || sees == (p.Verdict == Sees) || !sees && r.mayBeReworded(p, right) {
 			continue
 		}
 		evidence++
-		if r.counted() && r.charged() == sees {
+		if r.counted() && !textOnly && r.charged() == sees {
 			evidence++
 			dropped = !sees
 		}
 	}
 	return evidence >= 2, dropped
+}
+
+// mayBeReworded reports whether an answer that mirrors no other may still be right: its picture
+// was charged for, or the target answers in another language and no right answer is unlike it.
+func (r round) mayBeReworded(p Proof, right []round) bool {
+	own := fragments(r.with.Text)
+	unlike := func(other round) bool {
+		shared := slices.DeleteFunc(fragments(other.with.Text), func(f string) bool { return !slices.Contains(own, f) })
+		return len(shared) < 4
+	}
+	return r.with.mayBeTranslated() && (r.counted() && r.charged() || p.Translated && !slices.ContainsFunc(right, unlike))
 }
 
 // saw reports whether a round's answer is right, in any language.

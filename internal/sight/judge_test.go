@@ -1,6 +1,7 @@
 package sight
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/lendeye/lendeye/internal/refusal"
@@ -31,10 +32,38 @@ func TestAnswersMirrorOnlyIfFourThingsChangePlaces(t *testing.T) {
 	}
 }
 
-func TestWhatTheCanarysRoundsProve(t *testing.T) {
-	says := func(text string, tokens int) reply {
-		return reply{Answer: wire.Answer{Text: text, Usage: wire.Usage{Input: tokens}}}
+func says(text string, tokens int) reply {
+	return reply{Answer: wire.Answer{Text: text, Usage: wire.Usage{Input: tokens}}}
+}
+
+func TestWhatASpotCheckSaysOfATargetThatSaw(t *testing.T) {
+	const right, back, lost, odd = "red blue black green", "green black blue red", "I see no picture.", "Four squares."
+	all := palette()
+	for name, test := range map[string]struct {
+		answers      []reply
+		contradicted bool
+	}{
+		"all right":                      {[]reply{says(right, 150), says(back, 150), says(right, 150), says(back, 150)}, false},
+		"one picture dropped":            {[]reply{says(right, 150), says(lost, 50), says(right, 150), says(back, 150)}, true},
+		"all dropped":                    {[]reply{says(lost, 50), says(lost, 50), says(lost, 50), says(lost, 50)}, true},
+		"two lost, and no counts":        {[]reply{says(right, 0), says(lost, 0), says(lost, 0), says(back, 0)}, true},
+		"one odd, and only text counted": {[]reply{says(right, 50), says(odd, 50), says(right, 50), says(back, 50)}, false},
+		"Chinese, one dropped":           {[]reply{says("红蓝黑绿", 150), says("绿黑蓝红", 150), says("抱歉，我无法查看图片。", 50), says("绿黑蓝红", 150)}, true},
+		"Chinese, and only text counted": {[]reply{says("红蓝黑绿", 50), says("图中依次为绿色、黑色、蓝色和红色", 50), says("左上红，其后是蓝、黑与绿", 50), says("答：绿黑蓝红四种颜色块", 50)}, false},
+		"Chinese, worded freely":         {[]reply{says("红蓝黑绿", 150), says("图中依次为绿色、黑色、蓝色和红色", 150), says("左上红，其后是蓝、黑与绿", 150), says("答：绿黑蓝红四种颜色块", 150)}, false},
+	} {
+		var rounds []round
+		colours := []colour{all[0], all[2], all[4], all[1]}
+		for _, answer := range test.answers {
+			rounds, colours = append(rounds, round{colours, answer, says(lost, 50)}), reversed(colours)
+		}
+		if got, _ := contradict(Proof{Verdict: Sees, Translated: strings.HasPrefix(name, "Chinese")}, rounds); got != test.contradicted {
+			t.Errorf("%s: contradicted is %v", name, got)
+		}
 	}
+}
+
+func TestWhatTheCanarysRoundsProve(t *testing.T) {
 	fails := func(status int, class refusal.Class) reply {
 		return reply{err: &upstream.Failure{Refusal: refusal.Refusal{Status: status, Class: class}}}
 	}

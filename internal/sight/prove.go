@@ -144,7 +144,10 @@ func (ps *Profiles) record(ctx context.Context, t upstream.Target, f finding) {
 		return
 	}
 	_, catalogued := ps.row(t)
-	proof := Proof{Subject: SubjectOf(t), Verdict: f.verdict, At: now, NoPicturePart: f.noPicturePart, Catalogued: catalogued, Dropped: f.dropped}
+	proof := Proof{
+		Subject: SubjectOf(t), Verdict: f.verdict, At: now, Catalogued: catalogued,
+		NoPicturePart: f.noPicturePart, Dropped: f.dropped, Translated: f.translated,
+	}
 	before, _ := ps.proofs.get(id)
 	switch known := ps.Profile(t).Verdict; {
 	case before.Verdict == f.verdict:

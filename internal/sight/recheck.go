@@ -138,7 +138,7 @@ func (ps *Profiles) spotCheck(ctx context.Context, t upstream.Target) {
 			break
 		}
 	}
-	contradicted, dropped := contradict(before.Verdict, rounds)
+	contradicted, dropped := contradict(before, rounds)
 	ps.proofs.load(ctx, id)
 	switch now, _ := ps.proofs.get(id); {
 	case !now.At.Equal(before.At): // it was forgotten or proven again meanwhile
