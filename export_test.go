@@ -2,7 +2,7 @@ package lendeye
 
 import "time"
 
-// WithClock returns options under which rests, cooldowns and memory follow now.
+// WithClock returns options under which backoffs, cooldowns and memory follow now.
 func (o Options) WithClock(now func() time.Time) Options {
 	o.now = now
 	return o

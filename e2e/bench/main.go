@@ -1,4 +1,4 @@
-// Command bench measures lendeye through each of its doors, beside a baseline in
+// Command bench measures lendeye through each of its interfaces, beside a baseline in
 // the same run, and prints the tables of docs/performance.md. It needs Linux.
 //
 // Rows whose baseline is not installed (Pillow, pdftotext, opencodex) say so.
@@ -50,7 +50,7 @@ func main() {
 		print func()
 	}{
 		{"Proxy", b.proxy}, {"Growth", b.growth}, {"Library", b.library}, {"Footprint", b.footprint},
-		{"Readings", b.readings}, {"Pictures", b.pictures}, {"Doors", b.doors}, {"Peer", b.peer},
+		{"Readings", b.readings}, {"Pictures", b.pictures}, {"Interfaces", b.interfaces}, {"Peer", b.peer},
 	} {
 		if wanted.MatchString(table.title) {
 			fmt.Printf("\n### %s\n\n", table.title)

@@ -79,7 +79,7 @@ func (r *rig) wantReading(t *testing.T, purpose fake.Purpose) fake.Call {
 }
 
 // The ways to put lendeye between an SDK and the upstream, and the key that each sends.
-var doors = []struct {
+var ways = []struct {
 	name, key string
 	open      func(*testing.T, *rig) route
 }{
@@ -111,19 +111,19 @@ func TestWithoutLendeyeEveryCallIsRefused(t *testing.T) {
 }
 
 func TestABlindModelGetsAReadingAndTheSDKItsAnswer(t *testing.T) {
-	for _, door := range doors {
+	for _, way := range ways {
 		for _, call := range calls {
-			t.Run(door.name+"/"+call.name, func(t *testing.T) {
+			t.Run(way.name+"/"+call.name, func(t *testing.T) {
 				r := newRig(t)
-				pieces, err := call.send(t.Context(), door.open(t, r))
+				pieces, err := call.send(t.Context(), way.open(t, r))
 				if err != nil {
 					t.Fatal(err)
 				}
 				if strings.Join(pieces, "") != answer || call.streams && len(pieces) != deltas {
 					t.Errorf("the answer came as %q", pieces)
 				}
-				if got := r.wantReading(t, fake.Turn); got.Key != door.key {
-					t.Errorf("the upstream got the key %q, want %q", got.Key, door.key)
+				if got := r.wantReading(t, fake.Turn); got.Key != way.key {
+					t.Errorf("the upstream got the key %q, want %q", got.Key, way.key)
 				}
 			})
 		}
@@ -131,12 +131,12 @@ func TestABlindModelGetsAReadingAndTheSDKItsAnswer(t *testing.T) {
 }
 
 func TestAProvidersErrorReachesTheSDKAsItsOwnType(t *testing.T) {
-	for _, door := range doors {
+	for _, way := range ways {
 		for _, call := range calls {
-			t.Run(door.name+"/"+call.name, func(t *testing.T) {
+			t.Run(way.name+"/"+call.name, func(t *testing.T) {
 				r := newRig(t)
 				r.upstream.Keys = []string{"another-key"}
-				if _, err := call.send(t.Context(), door.open(t, r)); status(err) != http.StatusUnauthorized {
+				if _, err := call.send(t.Context(), way.open(t, r)); status(err) != http.StatusUnauthorized {
 					t.Errorf("got %v, want a 401", err)
 				}
 			})
@@ -145,10 +145,10 @@ func TestAProvidersErrorReachesTheSDKAsItsOwnType(t *testing.T) {
 }
 
 func TestTokensAreCountedWithTheStoredReading(t *testing.T) {
-	for _, door := range doors {
-		t.Run(door.name, func(t *testing.T) {
+	for _, way := range ways {
+		t.Run(way.name, func(t *testing.T) {
 			r := newRig(t)
-			client := door.open(t, r).anthropic()
+			client := way.open(t, r).anthropic()
 			turn, err := client.Messages.New(t.Context(), messagesParams)
 			if err != nil {
 				t.Fatal(err)

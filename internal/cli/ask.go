@@ -63,7 +63,7 @@ Piped input is attached too, and is the message itself if there is no TEXT.`,
 			}
 			defer engine.Close()
 			if flags.dryRun {
-				return a.askRehearse(ctx, engine.NewConversation(), turn)
+				return a.askDryRun(ctx, engine.NewConversation(), turn)
 			}
 			return a.ask(ctx, engine.NewConversation(), turn, flags.asJSON)
 		},
@@ -130,7 +130,7 @@ func (a *app) askPiped() ([]byte, error) {
 	return data, err
 }
 
-func (a *app) askRehearse(ctx context.Context, c *lendeye.Conversation, t lendeye.Turn) error {
+func (a *app) askDryRun(ctx context.Context, c *lendeye.Conversation, t lendeye.Turn) error {
 	done := a.progress("preparing the request")
 	body, reply, err := c.DryRun(ctx, t)
 	done()

@@ -75,7 +75,7 @@ read afresh when it next comes up, which costs that conversation its prompt cach
 // storeWorks keeps a broken store from passing for an empty one.
 func storeWorks(ctx context.Context, engine *lendeye.Engine) error {
 	if status := engine.Admin().Store(ctx); status.Err != nil {
-		return fmt.Errorf("the store at %s is not working: %w; `lendeye doctor` gives the mend", status.Location, status.Err)
+		return fmt.Errorf("the store at %s is not working: %w; `lendeye doctor` gives the fix", status.Location, status.Err)
 	}
 	return nil
 }

@@ -21,7 +21,7 @@ func (a *app) doctorCommand() *cobra.Command {
 	var asJSON bool
 	c := &cobra.Command{
 		Use:   "doctor",
-		Short: "Check the set-up, and say how to mend each fault",
+		Short: "Check the set-up, and say how to fix each fault",
 		Long: `Check the settings, the store, Tesseract, the catalog and every endpoint, have
 each eye read one small picture, and say where pictures will be sent.
 
@@ -66,8 +66,8 @@ The readings are real, and are billed. The exit status is 1 if there is a fault.
 // doctorUpstream works out where a client's requests would go. An upstream that
 // cannot take them is a finding, and is not examined further.
 func doctorUpstream(u upstreamFlags, client string) (ref lendeye.Ref, findings []doctor.Finding, err error) {
-	add := func(level doctor.Level, text, mend string) {
-		findings = append(findings, doctor.Finding{Level: level, Topic: "client", Text: text, Mend: mend})
+	add := func(level doctor.Level, text, fix string) {
+		findings = append(findings, doctor.Finding{Level: level, Topic: "client", Text: text, Fix: fix})
 	}
 	who := "the client"
 	if client != "" {
@@ -112,8 +112,8 @@ func (a *app) printFindings(findings []doctor.Finding, asJSON bool) error {
 			f.Text += fmt.Sprintf(" (%.1f s, cost %s)", f.Seconds, dollars(f.Cost))
 		}
 		rows = append(rows, []string{string(f.Level), f.Topic, f.Text})
-		if f.Mend != "" {
-			rows = append(rows, []string{"", "", "→ " + f.Mend})
+		if f.Fix != "" {
+			rows = append(rows, []string{"", "", "→ " + f.Fix})
 		}
 	}
 	if !asJSON {

@@ -31,7 +31,7 @@ func TestEvalScoresEyesOnAFolderAndStoresNothing(t *testing.T) {
 	wantIn(t, exits(t, 0, "cache"), "0 attachments")
 }
 
-func TestEvalGeneratesItsSpecimensFromTheSeed(t *testing.T) {
+func TestEvalGeneratesItsSamplesFromTheSeed(t *testing.T) {
 	chart := sample.New(sample.Chart, 7).Text
 	operatorHome(t, &fake.Provider{Script: func(c fake.Call) *fake.Reply {
 		if c.Purpose != fake.Reading {

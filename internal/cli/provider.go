@@ -139,7 +139,7 @@ func (t *providerTool) edit(did string, change func(path string, before config.C
 	if err != nil {
 		return err
 	}
-	before, _ := config.Draft(path) // the change reports a file that is beyond it, and may be the mend
+	before, _ := config.Draft(path) // the change reports a file that is beyond it, and may be the fix
 	if err := change(path, before); err != nil {
 		return err
 	}

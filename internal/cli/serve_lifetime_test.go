@@ -77,10 +77,10 @@ func TestServeKeepsItsSettingsWhileTheNewOnesAreInvalid(t *testing.T) {
 	log.await(t, `the old ones stay.*apikey`)
 	serveTurn(t, url, "", fake.Text("hello"))
 
-	writeFile(t, file, []byte(strings.Replace(settings, "providers-secret-key", "mended-key", 1)))
+	writeFile(t, file, []byte(strings.Replace(settings, "providers-secret-key", "fixed-key", 1)))
 	log.await(t, "settings reloaded")
 	serveTurn(t, url, "", fake.Text("hello"))
-	if calls := provider.Calls(fake.Turn); calls[0].Key != "providers-secret-key" || calls[1].Key != "mended-key" {
+	if calls := provider.Calls(fake.Turn); calls[0].Key != "providers-secret-key" || calls[1].Key != "fixed-key" {
 		t.Errorf("the keys were %q and %q", calls[0].Key, calls[1].Key)
 	}
 	if strings.Contains(log.String(), "secret") {

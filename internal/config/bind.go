@@ -132,7 +132,7 @@ func (b *binder) table(k key, value any, to reflect.Value) (want string) {
 		if field, ok := known[name]; ok {
 			b.bind(k.dot(name), table[name], field)
 		} else {
-			b.add(k.dot(name), "unknown key; %s", mendKey(k, name, slices.Sorted(maps.Keys(known))))
+			b.add(k.dot(name), "unknown key; %s", suggestKey(k, name, slices.Sorted(maps.Keys(known))))
 		}
 	}
 	return ""
@@ -200,8 +200,8 @@ func fields(v reflect.Value) iter.Seq2[string, reflect.Value] {
 	}
 }
 
-// mendKey says where a misplaced key belongs, or what a misspelt one should be.
-func mendKey(table key, name string, known []string) string {
+// suggestKey says where a misplaced key belongs, or what a misspelt one should be.
+func suggestKey(table key, name string, known []string) string {
 	for _, home := range []struct {
 		settings any
 		place    string

@@ -150,7 +150,7 @@ func TestARefusedEditSaysWhyAndLeavesTheFile(t *testing.T) {
 		change change
 		want   string
 	}{
-		{"[providers", addProvider("xai", keyed), "mend the file first"},
+		{"[providers", addProvider("xai", keyed), "fix the file first"},
 		{"canry = true", addProvider("xai", keyed), `did you mean "canary"?`},
 		{settings, addProvider("groq", keyed), "is already in"},
 		{settings, addProvider("xai", config.Provider{}), "xai needs a key"},

@@ -19,7 +19,7 @@ const maxFileBytes = 1 << 20
 
 // Load reads a configuration file, expands each ${VAR} and resolves the result.
 // Relative paths in it start from the file's folder. The error for a missing
-// file wraps [io/fs.ErrNotExist]; any other names the line, the key and the mend.
+// file wraps [io/fs.ErrNotExist]; any other names the line, the key and the fix.
 func Load(path string, getenv func(string) string) (Config, error) {
 	text, err := readText(path)
 	if err != nil {
@@ -80,7 +80,7 @@ func syntaxError(path string, err error) error {
 		path = fmt.Sprintf("%s:%d:%d", path, line, column)
 	}
 	cause, _, _ := strings.Cut(strings.TrimPrefix(err.Error(), "toml: "), ": strconv.")
-	mend := `write key = "text", with straight double quotes`
+	fix := `write key = "text", with straight double quotes`
 	for _, m := range [][2]string{
 		{"escape", `put a Windows path in single quotes, as in 'C:\work'`},
 		{"UTF-8", "save the file as UTF-8"},
@@ -92,11 +92,11 @@ func syntaxError(path string, err error) error {
 		{"expected newline", "give each setting a line of its own, and put text in double quotes"},
 	} {
 		if strings.Contains(cause, m[0]) {
-			mend = m[1]
+			fix = m[1]
 			break
 		}
 	}
-	return fmt.Errorf("%s: not valid TOML: %s; %s", path, cause, mend)
+	return fmt.Errorf("%s: not valid TOML: %s; %s", path, cause, fix)
 }
 
 // in makes one error of the problems in a file, a line each, top to bottom.

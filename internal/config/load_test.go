@@ -133,7 +133,7 @@ func TestAnEmptyFileIsTheDefaultsAndAMissingOneSaysSo(t *testing.T) {
 	}
 }
 
-func TestAMistakeIsReportedWithItsLineKeyAndMend(t *testing.T) {
+func TestAMistakeIsReportedWithItsLineKeyAndFix(t *testing.T) {
 	const p = "[providers.openai]\n"
 	for text, want := range map[string]string{
 		p + `apikey = "SECRET"`:                                             `config.toml:2: providers.openai.apikey: unknown key; did you mean "api_key"?`,

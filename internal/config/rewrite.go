@@ -35,7 +35,7 @@ func edit(path string, change func(*document, *Config) error) error {
 	}
 	want, err := decode(path, text, nil)
 	if err != nil {
-		return fmt.Errorf("%w\nnothing was changed: mend the file first", err)
+		return fmt.Errorf("%w\nnothing was changed: fix the file first", err)
 	}
 	d := parseDocument(text)
 	if err := change(d, &want); err != nil {

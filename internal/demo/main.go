@@ -22,7 +22,7 @@ import (
 const (
 	model     = "text-only"
 	question  = "Why did this fail?"
-	followUp  = "How do I mend it?"
+	followUp  = "How do I fix it?"
 	described = "inlined=0, described=1, noted=0"
 	minRecall = 0.8
 )

@@ -1,4 +1,4 @@
-// Package doctor checks a set-up from end to end, and gives the mend for each fault.
+// Package doctor checks a set-up from end to end, and gives the fix for each fault.
 package doctor
 
 import (
@@ -24,7 +24,7 @@ const staleCatalog = 14 * 24 * time.Hour
 // A Level says how much a finding matters.
 type Level string
 
-// The levels. Only a Fault needs mending.
+// The levels. Only a Fault needs fixing.
 const (
 	OK      Level = "ok"
 	Info    Level = "info"
@@ -37,8 +37,8 @@ type Finding struct {
 	Level Level  `json:"level"`
 	Topic string `json:"topic"`
 	Text  string `json:"text"`
-	// Mend says what to do about it.
-	Mend string `json:"mend,omitzero"`
+	// Fix says what to do about it.
+	Fix string `json:"fix,omitzero"`
 	// Seconds and Cost, in US dollars, are those of a reading. Cost is nil if unknown.
 	Seconds float64  `json:"seconds,omitzero"`
 	Cost    *float64 `json:"cost,omitzero"`
@@ -94,8 +94,8 @@ func Examine(ctx context.Context, s Setup) ([]Finding, error) {
 	return slices.Concat(e.findings, offers, e.keyOffers()), ctx.Err()
 }
 
-func (e *exam) add(level Level, topic, text, mend string) {
-	e.findings = append(e.findings, Finding{Level: level, Topic: topic, Text: text, Mend: mend})
+func (e *exam) add(level Level, topic, text, fix string) {
+	e.findings = append(e.findings, Finding{Level: level, Topic: topic, Text: text, Fix: fix})
 }
 
 // explain returns an error's text without any secret that it may repeat.
@@ -115,7 +115,7 @@ func (e *exam) checkSettings() {
 		for problem := range strings.SplitSeq(e.explain(e.Invalid), "\n") {
 			e.add(Fault, "settings", problem, "")
 		}
-		e.findings[len(e.findings)-1].Mend = "mend that and run `lendeye doctor` again: the other checks depend on the settings"
+		e.findings[len(e.findings)-1].Fix = "fix that and run `lendeye doctor` again: the other checks depend on the settings"
 	} else if _, err := os.Stat(e.File); err != nil {
 		e.add(OK, "settings", "the defaults, since there is no "+e.File, "")
 	} else {
@@ -130,11 +130,11 @@ func (e *exam) checkStore(ctx context.Context) {
 		e.add(OK, "store", where, "")
 		return
 	}
-	mend := "make its folder writable, or set LENDEYE_HOME to one that is"
+	fix := "make its folder writable, or set LENDEYE_HOME to one that is"
 	if e.Settings.Store != "" {
-		mend = "start the server, or correct `store` in the settings"
+		fix = "start the server, or correct `store` in the settings"
 	}
-	e.add(Fault, "store", where+": "+e.explain(status.Err), mend+"; until then readings last only as long as the process")
+	e.add(Fault, "store", where+": "+e.explain(status.Err), fix+"; until then readings last only as long as the process")
 }
 
 func (e *exam) checkTesseract(ctx context.Context) {

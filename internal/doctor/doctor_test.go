@@ -72,11 +72,11 @@ func examine(t *testing.T, s doctor.Setup) findings {
 	return found
 }
 
-// want returns the finding of a level that has all the words in its text or mend.
+// want returns the finding of a level that has all the words in its text or fix.
 func (fs findings) want(t *testing.T, level doctor.Level, words ...string) doctor.Finding {
 	t.Helper()
 	for _, f := range fs {
-		text := f.Topic + ": " + f.Text + "; " + f.Mend
+		text := f.Topic + ": " + f.Text + "; " + f.Fix
 		if f.Level == level && !slices.ContainsFunc(words, func(w string) bool { return !strings.Contains(text, w) }) {
 			return f
 		}

@@ -103,8 +103,8 @@ func (e *exam) judge(p lendeye.ProviderStatus, endpoint lendeye.EndpointStatus, 
 	if known, _ := config.KnownByName(p.Name); e.Settings.Providers[p.Name].Enrolled && known.KeyVar != "" {
 		newKey = "put a valid key in " + known.KeyVar
 	}
-	finding := func(level Level, text, mend string) Finding {
-		return Finding{Level: level, Topic: topic, Text: name + " " + text, Mend: mend}
+	finding := func(level Level, text, fix string) Finding {
+		return Finding{Level: level, Topic: topic, Text: name + " " + text, Fix: fix}
 	}
 	keyed := endpoint.Key != ""
 	switch r := failureIn(err); {
@@ -148,9 +148,9 @@ func (e *exam) runtimeOffer(ctx context.Context, name string) []Finding {
 		return nil
 	}
 	offer := Finding{Level: Info, Topic: "offer", Text: fmt.Sprintf("%s is running at %s, and is not used", name, e.Runtimes[name])}
-	offer.Mend = fmt.Sprintf("none of its models is known to see: install one that does, then run `lendeye provider add %s`", name)
+	offer.Fix = fmt.Sprintf("none of its models is known to see: install one that does, then run `lendeye provider add %s`", name)
 	if slices.ContainsFunc(models, func(t lendeye.Target) bool { return t.Verdict == lendeye.Sees }) {
-		offer.Mend = fmt.Sprintf("to let it read pictures: lendeye provider add %s", name)
+		offer.Fix = fmt.Sprintf("to let it read pictures: lendeye provider add %s", name)
 	}
 	return []Finding{offer}
 }
@@ -163,7 +163,7 @@ func (e *exam) keyOffers() (offers []Finding) {
 		}
 		offers = append(offers, Finding{
 			Level: Info, Topic: "offer", Text: known.KeyVar + " is set, and is not used",
-			Mend: fmt.Sprintf("to let %s read pictures: lendeye provider add %[1]s --key-env %s", known.Name, known.KeyVar),
+			Fix: fmt.Sprintf("to let %s read pictures: lendeye provider add %[1]s --key-env %s", known.Name, known.KeyVar),
 		})
 	}
 	return offers

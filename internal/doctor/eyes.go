@@ -51,11 +51,11 @@ func (e *exam) checkEyes(ctx context.Context) error {
 	wg.Wait()
 	e.findings = append(e.findings, found...)
 	if !slices.ContainsFunc(found, func(f Finding) bool { return f.Level == OK || f.Level == Info }) {
-		mend := "name a model that sees with --eyes PROVIDER/MODEL or eyes.models"
+		fix := "name a model that sees with --eyes PROVIDER/MODEL or eyes.models"
 		if config.On(e.Settings.Eyes.OCR) && !e.admin.HasOCR() {
-			mend += ", or install Tesseract: " + ocr.InstallHint()
+			fix += ", or install Tesseract: " + ocr.InstallHint()
 		}
-		e.add(Fault, "eyes", "nothing here can read a picture, so a blind model would get only notes", mend)
+		e.add(Fault, "eyes", "nothing here can read a picture, so a blind model would get only notes", fix)
 	}
 	e.destinations(eyes)
 	return nil
@@ -116,12 +116,12 @@ func (e *exam) tryEye(ctx context.Context, eye eye, picture []byte) Finding {
 	switch recall := sample.Recall(Legend, got.Told); {
 	case class == lendeye.ClassAuth && eye.borrows:
 		f.Level, f.Text = Info, eye.name+" was not tested, since it reads with the caller's key"
-		f.Mend = "to test it, give --upstream and --key-env NAME"
+		f.Fix = "to test it, give --upstream and --key-env NAME"
 	case err != nil:
-		f.Text, f.Mend = eye.name+" could not read a picture: "+e.explain(err), mendFor(eye, class)
+		f.Text, f.Fix = eye.name+" could not read a picture: "+e.explain(err), fixFor(eye, class)
 	case recall < passMark:
 		f.Text = fmt.Sprintf("%s answered, but with only %.0f%% of the picture's words", eye.name, 100*recall)
-		f.Mend = mendFor(eye, lendeye.Class(refusal.ModelBlind))
+		f.Fix = fixFor(eye, lendeye.Class(refusal.ModelBlind))
 	default:
 		f.Level, f.Text = OK, fmt.Sprintf("%s read %.0f%% of a picture's words", eye.name, 100*recall)
 	}
@@ -131,7 +131,7 @@ func (e *exam) tryEye(ctx context.Context, eye eye, picture []byte) Finding {
 	return f
 }
 
-func mendFor(eye eye, class lendeye.Class) string {
+func fixFor(eye eye, class lendeye.Class) string {
 	switch {
 	case eye.name == lendeye.OCR:
 		return "reinstall it with its English data: " + ocr.InstallHint()

@@ -46,7 +46,7 @@ func withPage[T any](ctx context.Context, work *budget.Budget, data []byte, job 
 			return job(ctx, page{root, memory})
 		case strings.Contains(err.Error(), "open stack of elements exceeds"):
 			return none, tooLarge("%d levels of nesting", maxDepth)
-		default: // the parser mends everything else, and returns its own panics
+		default: // the parser repairs everything else, and returns its own panics
 			return none, &task.PanicError{Value: err, Stack: debug.Stack()}
 		}
 	})
@@ -113,7 +113,7 @@ func convertHTML(ctx context.Context, p page) (*Document, error) {
 	return m.finish()
 }
 
-// simplify drops data URLs, and mends two shapes that take the library quadratic
+// simplify drops data URLs, and repairs two shapes that take the library quadratic
 // time: text broken up by what is never shown, and lists nested absurdly deep.
 func simplify(n *html.Node, indents int) {
 	const deepest = 12

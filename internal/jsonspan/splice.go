@@ -126,7 +126,7 @@ func (s *Splice) Apply(text []byte) [][]byte {
 	return out.segments
 }
 
-// An output joins kept text and new items, and mends the comma at each seam.
+// An output joins kept text and new items, and repairs the comma at each seam.
 type output struct {
 	segments [][]byte
 	last     byte // the last byte that is not white space

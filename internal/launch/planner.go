@@ -98,7 +98,7 @@ func (p *planner) add(args ...string) { p.added = append(p.added, args...) }
 // route sends an upstream through the proxy and returns the client's new base URL.
 func (p *planner) route(upstream string, w wire.Name) string {
 	if u, err := url.Parse(upstream); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-		p.fail("the base URL %q does not start with http:// or https:// and a host: mend it, or pass --upstream", config.RedactURL(upstream))
+		p.fail("the base URL %q does not start with http:// or https:// and a host: fix it, or pass --upstream", config.RedactURL(upstream))
 	}
 	to := Upstream{URL: strings.TrimRight(upstream, "/"), Wire: string(w), Default: p.defaulted && sameHost(upstream, p.Default)}
 	if right, _ := addressFor(upstream, w); to.Default && right != "" {

@@ -119,7 +119,7 @@ func (p *planner) parse(source string, text []byte) tree {
 		t, err = decodeJSON(text)
 	}
 	if err != nil {
-		p.fail("cannot understand %s, so mend it first: %w", source, err)
+		p.fail("cannot understand %s, so fix it first: %w", source, err)
 	}
 	if t == nil {
 		return tree{}

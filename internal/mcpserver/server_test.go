@@ -231,7 +231,7 @@ func TestArgumentsAreTakenAsModelsSendThem(t *testing.T) {
 	}
 }
 
-func TestBadArgumentsAreErrorsThatTheModelCanMend(t *testing.T) {
+func TestBadArgumentsAreErrorsThatTheModelCanFix(t *testing.T) {
 	r := newRig(t)
 	r.write("a.png", fake.PNG(40, 30, 1))
 	r.want(r.call("read_file", `{"file": "a.png"}`), true, "path is missing")

@@ -100,7 +100,7 @@ func (p passage) spell() string {
 		}
 		text = append(text, next...)
 	}
-	return mend(p.respace(string(text)))
+	return correct(p.respace(string(text)))
 }
 
 // layOut writes passages as lines of text. Those that start under each other in

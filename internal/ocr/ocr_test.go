@@ -73,7 +73,7 @@ func write(t testing.TB, img draw.Image, r image.Rectangle, ink color.Color, tex
 	draw.DrawMask(img, r, image.NewUniform(ink), image.Point{}, mask, r.Min, draw.Over)
 }
 
-func TestSpecimensAreReadWithTheirLayout(t *testing.T) {
+func TestSamplesAreReadWithTheirLayout(t *testing.T) {
 	for kind, layout := range map[sample.Kind]string{
 		sample.Terminal:   `\n {4}\w+_test\.go:\d+: dial tcp .*\n.*\n\ngoroutine`,
 		sample.Code:       `\n\d+  ( +)for .*\n\d+ {7,}found, err := `,

@@ -30,7 +30,7 @@ func TestSpacesDoNotCrowdOutTheWordsOfALongReading(t *testing.T) {
 }
 
 func TestDigitsAreRestoredOnlyInHashesAndAddresses(t *testing.T) {
-	if got, want := mend("f(0xc@0l83a2b@) 63ble0O root@0ab1cde (@.84s) +@x321 me@x1 @xface"), "f(0xc00183a2b0) 63b1e00 root@0ab1cde (0.84s) +0x321 me@x1 @xface"; got != want {
+	if got, want := correct("f(0xc@0l83a2b@) 63ble0O root@0ab1cde (@.84s) +@x321 me@x1 @xface"), "f(0xc00183a2b0) 63b1e00 root@0ab1cde (0.84s) +0x321 me@x1 @xface"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -150,7 +150,7 @@ func (n *decoded) decodeHEIF(data []byte) (image.Image, error) {
 	if n.Format == HEIC {
 		n.orientation = 0 // that decoder turns the picture itself
 	}
-	if !mend(img, n.Format) {
+	if !correct(img, n.Format) {
 		return nil, unsupported(n.Format, errors.New("the decoder garbles so narrow a picture"))
 	}
 	if m, ok := img.(*image.YCbCr); ok {
@@ -159,11 +159,11 @@ func (n *decoded) decodeHEIF(data []byte) (image.Image, error) {
 	return img, n.setSize(img.Bounds().Size())
 }
 
-// mend makes up for two faults in the decoders. They return memory that they
+// correct makes up for two faults in the decoders. They return memory that they
 // have freed, so the allocator has written over the first few pixels; those
 // are taken from the row below. And rows of under 64 samples come out of the
 // HEIC decoder misaligned and in part missing, for which it reports false.
-func mend(img image.Image, f Format) bool {
+func correct(img image.Image, f Format) bool {
 	var pix []byte
 	var stride, narrowest int
 	switch m := img.(type) {

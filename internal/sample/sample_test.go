@@ -9,7 +9,7 @@ import (
 	"github.com/lendeye/lendeye/internal/sample"
 )
 
-func TestASeedDecidesTheSpecimen(t *testing.T) {
+func TestASeedDecidesTheSample(t *testing.T) {
 	for _, kind := range sample.Kinds() {
 		t.Run(string(kind), func(t *testing.T) {
 			s, again, other := sample.New(kind, 1), sample.New(kind, 1), sample.New(kind, 2)

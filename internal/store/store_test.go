@@ -277,3 +277,14 @@ func BenchmarkOpenToFirstAnswer(b *testing.B) {
 		})
 	}
 }
+
+func TestAStoreInMemoryKeepsRanksAndOwners(t *testing.T) {
+	s := open(t, store.Options{URL: store.InMemory})
+	for _, rank := range []int{1, 0, 2, 2} {
+		s.Offer(t.Context(), readings, store.Record{Name: "a/1", Value: fmt.Append(nil, rank), Rank: rank})
+	}
+	s.Put(t.Context(), readings, record("b", "other"))
+	want(t, "the winner", values(t, s, readings, "a/1"), "2")
+	want(t, "List", names(t, s, readings, "a/"), "a/1")
+	want(t, "another owner's", values(t, s, store.Space{Kind: store.Readings, Owner: "x"}, "b"), "-")
+}

@@ -73,15 +73,15 @@ func New(via http.RoundTripper, now func() time.Time) *Registry {
 }
 
 // Reset forgets all cooldowns, and which targets refuse optional parameters.
-func (f *Registry) Reset() {
-	f.cooldowns.Reset()
-	f.plain.Purge()
+func (r *Registry) Reset() {
+	r.cooldowns.Reset()
+	r.plain.Purge()
 }
 
 // With returns a registry for resolved settings that shares this one's cooldowns.
-func (f *Registry) With(settings config.Config) (*Registry, error) {
+func (r *Registry) With(settings config.Config) (*Registry, error) {
 	adHoc := cache.New(512<<10, func(o origin, _ *Provider) int { return 1024 + 4*len(o.user+o.host) })
-	next := &Registry{Settings: settings, providers: map[string]*Provider{}, adHoc: adHoc, shared: f.shared}
+	next := &Registry{Settings: settings, providers: map[string]*Provider{}, adHoc: adHoc, shared: r.shared}
 	for _, name := range slices.Sorted(maps.Keys(settings.Providers)) {
 		p, err := next.provider(name, settings.Providers[name], settings.Providers[name].Credentials())
 		if err != nil {
@@ -97,8 +97,8 @@ func (f *Registry) With(settings config.Config) (*Registry, error) {
 	return next, nil
 }
 
-func (f *Registry) provider(name string, settings config.Provider, accounts []config.Endpoint) (*Provider, error) {
-	p := &Provider{Name: name, Settings: settings, registry: f}
+func (r *Registry) provider(name string, settings config.Provider, accounts []config.Endpoint) (*Provider, error) {
+	p := &Provider{Name: name, Settings: settings, registry: r}
 	for _, account := range accounts {
 		base, err := url.Parse(account.BaseURL)
 		if err != nil {
@@ -115,28 +115,28 @@ func (f *Registry) provider(name string, settings config.Provider, accounts []co
 }
 
 // Providers returns the configured providers, the default one first.
-func (f *Registry) Providers() []*Provider { return f.ordered }
+func (r *Registry) Providers() []*Provider { return r.ordered }
 
 // Provider returns the configured provider of that name.
-func (f *Registry) Provider(name string) (*Provider, error) {
-	if p, ok := f.providers[name]; ok {
+func (r *Registry) Provider(name string) (*Provider, error) {
+	if p, ok := r.providers[name]; ok {
 		return p, nil
 	}
-	if len(f.providers) == 0 {
+	if len(r.providers) == 0 {
 		return nil, fmt.Errorf("no provider is called %q, and none is configured: add one with `lendeye provider add`", name)
 	}
-	names := strings.Join(slices.Sorted(maps.Keys(f.providers)), ", ")
+	names := strings.Join(slices.Sorted(maps.Keys(r.providers)), ", ")
 	return nil, fmt.Errorf("no provider is called %q: the configured ones are %s", name, names)
 }
 
 // Lookup returns a target on each endpoint for PROVIDER/MODEL, to be called
 // by lendeye itself.
-func (f *Registry) Lookup(ref string) (Targets, error) {
+func (r *Registry) Lookup(ref string) (Targets, error) {
 	name, model, err := config.SplitRef(ref)
 	if err != nil {
 		return nil, err
 	}
-	p, err := f.Provider(name)
+	p, err := r.Provider(name)
 	if err != nil {
 		return nil, err
 	}

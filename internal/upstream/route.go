@@ -45,14 +45,14 @@ func (ts Targets) InTurn() iter.Seq2[Target, bool] {
 
 // Resolve returns the targets that a request asked for. Route is zero for a path that
 // belongs to no wire, and then the whole path goes into each target's root.
-func (f *Registry) Resolve(req *http.Request, route wire.Route, model string) (Targets, error) {
+func (r *Registry) Resolve(req *http.Request, route wire.Route, model string) (Targets, error) {
 	c := caller{header: req.Header, query: req.URL.RawQuery}
 	if c.header == nil {
 		c.header = http.Header{}
 	}
 	root := *req.URL
 	root.Path, root.RawPath, root.RawQuery, root.Fragment = strings.TrimSuffix(root.Path, route.Suffix), "", "", ""
-	p, path, err := f.providerAt(&root, c)
+	p, path, err := r.providerAt(&root, c)
 	if err != nil {
 		return nil, err
 	}
@@ -77,22 +77,22 @@ func (f *Registry) Resolve(req *http.Request, route wire.Route, model string) (T
 // A URL under a configured provider takes that provider's settings. It takes
 // the provider's keys only when the caller brought none, so that nobody's
 // request is billed to another account behind their back.
-func (f *Registry) providerAt(u *url.URL, c caller) (*Provider, string, error) {
+func (r *Registry) providerAt(u *url.URL, c caller) (*Provider, string, error) {
 	if u.Scheme == Scheme {
 		name := u.Host
 		if name == "" {
-			if name = f.Settings.DefaultProvider; name == "" {
+			if name = r.Settings.DefaultProvider; name == "" {
 				return nil, "", ErrNoDefault
 			}
 		}
-		p, err := f.Provider(name)
+		p, err := r.Provider(name)
 		return p, u.Path, err
 	}
-	configured, rest := f.nearest(u)
+	configured, rest := r.nearest(u)
 	if configured != nil && (!configured.keyed() || c.key() == "") {
 		return configured, rest, nil
 	}
-	p, err := f.adHocProvider(origin{u.Scheme, u.User.String(), u.Host, configured})
+	p, err := r.adHocProvider(origin{u.Scheme, u.User.String(), u.Host, configured})
 	return p, u.Path, err
 }
 
@@ -104,15 +104,15 @@ type origin struct {
 }
 
 // adHocProvider returns a provider that has no key but the caller's.
-func (f *Registry) adHocProvider(o origin) (*Provider, error) {
-	if p, ok := f.adHoc.Get(o); ok {
+func (r *Registry) adHocProvider(o origin) (*Provider, error) {
+	if p, ok := r.adHoc.Get(o); ok {
 		return p, nil
 	}
 	address := o.scheme + "://" + strings.TrimPrefix(o.user+"@", "@") + o.host
 	name, settings, configured := o.host, config.Provider{Wire: string(wire.Chat)}, o.configured
 	if known, ok := config.KnownByURL(address); ok {
 		name = known.Name
-		for _, p := range f.ordered { // the same vendor, at its address for another wire
+		for _, p := range r.ordered { // the same vendor, at its address for another wire
 			if e := p.Endpoints[0]; configured == nil && e.Official && e.Known.Name == name && e.base.Host == o.host {
 				configured = p
 			}
@@ -121,19 +121,19 @@ func (f *Registry) adHocProvider(o origin) (*Provider, error) {
 	if configured != nil {
 		name, settings = configured.Name, configured.Settings
 	}
-	p, err := f.provider(name, settings, []config.Endpoint{{Label: "default", BaseURL: address}})
+	p, err := r.provider(name, settings, []config.Endpoint{{Label: "default", BaseURL: address}})
 	if err == nil {
-		f.adHoc.Add(o, p)
+		r.adHoc.Add(o, p)
 	}
 	return p, err
 }
 
 // nearest returns the provider with the longest base that the URL lies under.
-func (f *Registry) nearest(u *url.URL) (best *Provider, rest string) {
-	for _, p := range f.ordered {
+func (r *Registry) nearest(u *url.URL) (best *Provider, rest string) {
+	for _, p := range r.ordered {
 		for _, e := range p.Endpoints {
-			if r, ok := e.under(u); ok && (best == nil || len(r) < len(rest)) {
-				best, rest = p, r
+			if below, ok := e.under(u); ok && (best == nil || len(below) < len(rest)) {
+				best, rest = p, below
 			}
 		}
 	}
@@ -141,8 +141,8 @@ func (f *Registry) nearest(u *url.URL) (best *Provider, rest string) {
 }
 
 // At returns the targets that a client with this base URL and key would reach.
-func (f *Registry) At(baseURL, key string, w wire.Name, model string) (Targets, error) {
-	p, err := f.provider("", config.Provider{}, []config.Endpoint{{BaseURL: baseURL}})
+func (r *Registry) At(baseURL, key string, w wire.Name, model string) (Targets, error) {
+	p, err := r.provider("", config.Provider{}, []config.Endpoint{{BaseURL: baseURL}})
 	if err != nil || p.Endpoints[0].base.Host == "" {
 		return nil, errors.New("the base URL is not of the form https://HOST/PATH")
 	}
@@ -152,7 +152,7 @@ func (f *Registry) At(baseURL, key string, w wire.Name, model string) (Targets, 
 	if key != "" {
 		e.authorize(req.Header, w, key)
 	}
-	return f.Resolve(req, wire.Route{Wire: w}, model)
+	return r.Resolve(req, wire.Route{Wire: w}, model)
 }
 
 // On returns a model's targets on a wire, with the provider's own keys and none of a caller's.
@@ -167,7 +167,7 @@ func (ts Targets) Detach(routing json.RawMessage) {
 }
 
 // Fallback returns the targets of one of own's fallbacks, which may be on another wire.
-func (f *Registry) Fallback(own Targets, ref string) (Targets, error) {
+func (r *Registry) Fallback(own Targets, ref string) (Targets, error) {
 	name, model, err := config.SplitRef(ref)
 	if err != nil {
 		return nil, err
@@ -179,7 +179,7 @@ func (f *Registry) Fallback(own Targets, ref string) (Targets, error) {
 		}
 		return targets, nil
 	}
-	p, err := f.Provider(name)
+	p, err := r.Provider(name)
 	if err != nil {
 		return nil, err
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/zeebo/xxh3"
 )
 
-// A Position recognises a URL's place in a conversation from turn to turn. It rests on
+// A Position recognises a URL's place in a conversation from turn to turn. It depends on
 // the words of a few messages alone, as clients change much else when they replay.
 type Position struct {
 	// Message stands for the conversation's opening and the message with the URL.

@@ -59,11 +59,11 @@ func (b *bench) dial(home string, args ...string) (call func(method, params stri
 	}
 }
 
-// doors times each kind of file through each door that takes paths. The first
+// interfaces times each kind of file through each interface that takes paths. The first
 // column converts it afresh; the others find it in the store.
-func (b *bench) doors() {
+func (b *bench) interfaces() {
 	heading("wall ms", "`describe`, first time", "baseline", "`describe`", "`ask`", "`Attach`", "MCP `read_file`", "RPC `turn.send`")
-	config := b.file("doors.toml", []byte(settings(b.upstream, b.upstream, "")))
+	config := b.file("interfaces.toml", []byte(settings(b.upstream, b.upstream, "")))
 	home, engine := b.freshHome(), b.engine()
 	mcp, rpc := b.dial(home, "mcp", "--config", config), b.dial(home, "rpc", "--config", config)
 	mcp("initialize", `{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}`)

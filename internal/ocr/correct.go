@@ -18,8 +18,8 @@ var hexadecimal = sync.OnceValue(func() *regexp.Regexp {
 // slashedZero matches the start of a number such as 0.5 or 0x1f whose zero was read as @.
 var slashedZero = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\B@(\.\d|x[a-f]*\d[0-9a-f]*\b)`) })
 
-// mend undoes two habits that Tesseract learnt from books: curly quotes, and l, O and @ for 1 and 0.
-func mend(text string) string {
+// correct undoes two habits that Tesseract learnt from books: curly quotes, and l, O and @ for 1 and 0.
+func correct(text string) string {
 	if !strings.ContainsFunc(text, unspaced) {
 		text = strings.NewReplacer("“", `"`, "”", `"`, "‘", "'", "’", "'").Replace(text)
 	}
@@ -33,7 +33,7 @@ func mend(text string) string {
 	})
 }
 
-// respace mends text if c is in a monospaced font, where Tesseract adds spaces beside
+// respace corrects text if c is in a monospaced font, where Tesseract adds spaces beside
 // narrow characters and loses underscores. It does so only when the other
 // characters fit the font's grid one for one.
 func (c cell) respace(text string) string {
