@@ -91,8 +91,11 @@ func TestRoundRobinSharesOutAmongThoseThatAreReady(t *testing.T) {
 func TestAProvidersKeysServeOnlyItsOwnAddressAndCallersWithoutAKey(t *testing.T) {
 	now := time.Now()
 	r := newRegistry(t, "", &now)
-	for _, test := range []struct {
-		base, key, sent string
+	for _, test := range []struct{ base, key, sent string }{
+		{"https://main.test/v1", "", "Bearer key-of-a"},
+		{"https://main.test/v1", "the-callers-key", "Bearer the-callers-key"},
+		{"https://main.test.example/v1", "", ""},
+		{"http://main.test/v1", "", ""},
 	} {
 		req, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, test.base+"/chat/completions", nil)
 		if test.key != "" {
