@@ -63,7 +63,7 @@ func (a Admin) Preview(ctx context.Context, id string) (mediaType string, data [
 }
 
 // Reread has a picture or sound read afresh. Conversations that hold it get the
-// new reading from then on. The old one stays unless the new is as good a kind.
+// new reading from then on. The old one stays if only a lesser reader is available.
 func (a Admin) Reread(ctx context.Context, id string) (Outcome, error) {
 	ctx, job := a.e.directCall(ctx)
 	file, err := a.e.readings.Find(ctx, job.Owner, id)

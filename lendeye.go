@@ -168,7 +168,7 @@ func New(o Options) (*Engine, error) {
 	return e, nil
 }
 
-// readers returns the readers that are no models: those that come before the eyes, and the local one.
+// readers returns the readers that come before the eyes, and the local one that comes after them.
 func (e *Engine) readers() (first []reading.Reader, local reading.Reader) {
 	for _, r := range e.options.Readers {
 		first = append(first, programReader{r, r.Info()})

@@ -17,7 +17,7 @@ type Fate string
 
 // The three fates.
 const (
-	// Inlined means that the model got the bytes, changed only if they broke a limit.
+	// Inlined means that the model got the file itself, perhaps scaled or converted.
 	Inlined Fate = "inlined"
 	// Described means that it got a reading: a model's report, OCR, a transcript or a document's text.
 	Described Fate = "described"

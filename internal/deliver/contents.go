@@ -18,7 +18,7 @@ type contents struct {
 func (c contents) any() bool { return len(c.Files) > 0 || c.Text }
 
 // mayHaveCaused reports whether the contents could be behind such a refusal. Text
-// alone can make a chat template fail with 500, but not a gateway with more.
+// alone can make a chat template fail with 500, but cannot cause a higher status.
 func (c contents) mayHaveCaused(r refusal.Refusal) bool {
 	return len(c.Files) > 0 || c.Text && r.Status <= http.StatusInternalServerError
 }

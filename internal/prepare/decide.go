@@ -81,8 +81,9 @@ func (o *output) picture() picture.Info {
 	return o.of.file.Picture
 }
 
-// decide gives each attachment its fate. Apart from [decision.unless], which names the fate to
-// fall back on, no other code sets one. Size is that of the request as it came.
+// decide gives each attachment its fate. Later steps can only fall back from it: by [decision.unless]
+// if the bytes cannot be had, and to a note if the reading cannot.
+// Size is that of the request as it came.
 func decide(attachments []Attachment, expansions []expansion, policy Policy, size int, tools func() wording.Tools) []output {
 	outputs := make([]output, 0, len(attachments))
 	for i := range attachments {

@@ -63,7 +63,7 @@ func (j *readJob) callTarget(ctx context.Context, target upstream.Target, chosen
 		return Record{}, errPassed
 	}
 	defer seat.Release()
-	// The eye is the caller here, so that one which hangs leaves room for the others.
+	// The share is charged to the eye, so that one which hangs leaves room for the others.
 	share, err := s.transfers.Acquire(budget.WithCaller(waiting, budget.Caller{Name: target.ID(), Priority: j.priority}), transferBytes(t))
 	defer share.Release()
 	if err != nil || s.backedOff(target, j.job.Owner, t.name) { // it may have failed while this picture waited

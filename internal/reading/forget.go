@@ -102,7 +102,7 @@ func (s *Service) forgotten(ctx context.Context, job Job, about ...attachment.Id
 }
 
 // share runs the work for a record once for all who ask, as [task.Group.Share] does, and on the
-// account of the first. A job does not share the work of one from which a Forget divides it.
+// account of the first. Work that began before a Forget is not shared with a job that began after.
 func (s *Service) share(ctx context.Context, job Job, name string, about []attachment.Identity,
 	work func(ctx context.Context, release func()),
 ) (ready <-chan struct{}, ours bool) {

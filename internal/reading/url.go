@@ -34,7 +34,7 @@ func (s *Service) FetchAt(ctx context.Context, job Job, url string, at wire.Posi
 			if json.Unmarshal(record.Value, &p) != nil {
 				continue
 			}
-			// Another conversation that opens alike will overwrite sent.
+			// Another conversation that opens alike would overwrite the record, so it is copied.
 			if at.Reply != 0 && record.Name != answered && record.Expires.IsZero() {
 				record.Name = answered
 				s.save(ctx, job, offer, space, record, p.Of)

@@ -102,7 +102,7 @@ func (ps *Profiles) Profile(t upstream.Target) Profile {
 	p.Limits = catalog.LimitsOf(cmp.Or(vendor.Name, known.Runtime), catalog.Model{ID: t.Model, Window: p.Window, Limits: listed.Limits})
 
 	// The wires' own vendors take PDFs wherever they take pictures, and a blind
-	// model takes no files at all, whatever its catalog row says.
+	// model takes none, whatever its catalog row says.
 	var byVendor, byBlindness catalog.Answer
 	native := ownVendor(t)
 	if native && p.Verdict == Sees {

@@ -2,6 +2,7 @@ package sight
 
 import (
 	"log/slog"
+	"reflect"
 	"testing"
 	"time"
 
@@ -70,6 +71,20 @@ func TestLessonsOnlyTightenAndHoldForOneModel(t *testing.T) {
 	own, other := ps.Profile(target).EffectiveLimits(), ps.Profile(target.With("other")).EffectiveLimits()
 	if own.MaxPictures != 4 || other.MaxPictures == 4 {
 		t.Errorf("%d pictures, and %d for another model", own.MaxPictures, other.MaxPictures)
+	}
+}
+
+func TestAddingLessonsLosesNoField(t *testing.T) {
+	all := Lessons{
+		Limits: catalog.Limits{MaxPictures: 1}, Window: 1, Move: true, Flatten: true, NoPDF: true, NoAudio: true,
+		Redraw: []string{"a"}, Refused: []string{"b"}, StaleThinking: []uint64{1},
+	}
+	for _, sum := range []Lessons{all.Add(Lessons{}), Lessons{}.Add(all)} {
+		for field, value := range reflect.ValueOf(sum).Fields() {
+			if value.IsZero() && !field.Anonymous {
+				t.Errorf("%s is lost, or not set by this test", field.Name)
+			}
+		}
 	}
 }
 

@@ -158,7 +158,7 @@ func (r *Registry) At(baseURL, key string, w wire.Name, model string) (Targets, 
 // On returns a model's targets on a wire, with the provider's own keys and none of a caller's.
 func (p *Provider) On(w wire.Name, model string) Targets { return p.rotate(p.targets(w, model)) }
 
-// Detach readies targets for side calls that may outlive its request.
+// Detach copies what the targets hold of their request, for side calls that may outlive it.
 func (ts Targets) Detach(routing json.RawMessage) {
 	header := ts[0].caller.header.Clone()
 	for i := range ts {
