@@ -37,7 +37,8 @@ func (a Admin) Tesseract(ctx context.Context) (version string, languages []strin
 	if t == nil {
 		return "", nil, ocr.ErrMissing
 	}
-	if version, err = t.Version(ctx); err == nil {
+	version, err = t.Version(ctx)
+	if err == nil {
 		languages, err = t.Languages(ctx)
 	}
 	return version, languages, err
@@ -129,7 +130,8 @@ func (a Admin) HasOCR() bool { return a.e.readings.HasOCR(a.e.current.Load().reg
 func (a Admin) ReadWith(ctx context.Context, eye Ref, picture []byte) (_ Outcome, err error) {
 	var targets upstream.Targets
 	if eye != (Ref{Model: OCR}) {
-		if targets, err = a.e.resolve(eye); err != nil {
+		targets, err = a.e.resolve(eye)
+		if err != nil {
 			return Outcome{}, err
 		}
 	}

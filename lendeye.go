@@ -236,7 +236,8 @@ func (e *Engine) configure(public Config) error {
 		return err
 	}
 	next := &setup{}
-	if next.registry, err = e.current.Load().registry.With(c); err != nil {
+	next.registry, err = e.current.Load().registry.With(c)
+	if err != nil {
 		return err
 	}
 	reach, roots := e.options.Reach, c.WorkspaceRoots

@@ -143,7 +143,8 @@ func (e *Engine) provider(name string) (*upstream.Provider, error) {
 	if err != nil {
 		return nil, err
 	}
-	if f, err = f.With(settings); err != nil {
+	f, err = f.With(settings)
+	if err != nil {
 		return nil, err
 	}
 	return f.Provider(name)

@@ -146,7 +146,8 @@ func (ps *Profiles) readers(site upstream.Target) []string {
 	}
 	var names []string
 	for _, m := range catalog.Readers(sighted) {
-		if names = append(names, m.ID); len(names) == eyesPerProvider {
+		names = append(names, m.ID)
+		if len(names) == eyesPerProvider {
 			break
 		}
 	}

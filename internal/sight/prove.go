@@ -30,7 +30,8 @@ func (ps *Profiles) Resolve(ctx context.Context, t upstream.Target, deadline tim
 	}
 	if p.Verdict == Unknown {
 		ps.RefreshListings(ctx, deadline, t)
-		if p = ps.Profile(t); p.Verdict == Unknown {
+		p = ps.Profile(t)
+		if p.Verdict == Unknown {
 			return ps.Prove(ctx, t, deadline)
 		}
 	} else {

@@ -49,7 +49,8 @@ func (t Target) Ask(ctx context.Context, p wire.Prompt) (wire.Answer, error) {
 	answer, err := t.ask(ctx, p)
 	if f, ok := errors.AsType[*Failure](err); ok && f.blamesOption && !p.Plain {
 		p.Plain = true
-		if answer, err = t.ask(ctx, p); err == nil {
+		answer, err = t.ask(ctx, p)
+		if err == nil {
 			plain.Add(t.ID(), struct{}{})
 		}
 	}

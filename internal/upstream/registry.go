@@ -106,7 +106,8 @@ func (r *Registry) provider(name string, settings config.Provider, accounts []co
 		}
 		base.Path, base.RawPath = strings.TrimRight(base.Path, "/"), ""
 		e := &Endpoint{Label: account.Label, credentials: account, secrets: secretsOf(account), base: base, onThisMachine: isThisMachine(base.Hostname())}
-		if e.Known, e.Official = config.KnownByURL(account.BaseURL); !e.Official {
+		e.Known, e.Official = config.KnownByURL(account.BaseURL)
+		if !e.Official {
 			e.Known, _ = config.KnownByName(name)
 		}
 		p.Endpoints = append(p.Endpoints, e)

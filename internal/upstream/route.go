@@ -81,7 +81,8 @@ func (r *Registry) providerAt(u *url.URL, c caller) (*Provider, string, error) {
 	if u.Scheme == Scheme {
 		name := u.Host
 		if name == "" {
-			if name = r.Settings.DefaultProvider; name == "" {
+			name = r.Settings.DefaultProvider
+			if name == "" {
 				return nil, "", ErrNoDefault
 			}
 		}

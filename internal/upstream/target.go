@@ -118,7 +118,8 @@ func (t Target) RoundTrip(req *http.Request) (*http.Response, error) {
 		if err == nil || !reused.Swap(false) || try == tries || req.GetBody == nil || ctx.Err() != nil || time.Since(began) > atOnce {
 			return resp, err
 		}
-		if body, err = req.GetBody(); err != nil {
+		body, err = req.GetBody()
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -1,4 +1,4 @@
-// Package wording holds every sentence that lendeye adds to a request, built around the
+// Package wording holds every sentence that lendeye puts around a reading or in its place, built on the
 // reasons of package attachment. It is pure: the same values always give the same bytes,
 // and no sentence holds a time, a counter or a provider's text.
 package wording
