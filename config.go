@@ -8,7 +8,7 @@ import (
 	"github.com/lendeye/lendeye/internal/config"
 )
 
-// InMemory, as Config.Store, keeps the store in memory alone, until the engine is closed.
+// InMemory is the Config.Store that is held in memory alone, until the engine is closed.
 const InMemory = "memory"
 
 // Config is every setting. Each field is a key of config.toml, in which BaseURL is base_url, and so

@@ -33,8 +33,10 @@ func (tr *trace) ask(label string, c Caller, n int64) {
 
 // drain releases the shares one at a time, oldest first.
 func (tr *trace) drain() {
-	for i := 0; i < len(tr.shares); i++ {
-		tr.shares[i].Release()
+	for len(tr.shares) > 0 { // a release can grant more
+		oldest := tr.shares[0]
+		tr.shares = tr.shares[1:]
+		oldest.Release()
 		synctest.Wait()
 	}
 }

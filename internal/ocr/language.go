@@ -167,16 +167,15 @@ func (t *Tesseract) try(ctx context.Context, sample []*passage, languages []stri
 	gains := make([]float64, len(languages))
 	var trials errgroup.Group
 	for i, language := range languages {
-		trial := func() error {
+		trial := func() {
 			// A language whose data is damaged gains nothing, and must not cost what has been read.
 			tried, _ := t.recogniseBatch(ctx, language, alone(sample))
 			for j, other := range tried {
 				_, gain := blend(*sample[j], other)
 				gains[i] += gain
 			}
-			return nil
 		}
-		trials.Go(func() error { return task.Guard(trial) })
+		trials.Go(func() error { return task.Guard(func() error { trial(); return nil }) })
 	}
 	if err := trials.Wait(); err != nil {
 		return "", err

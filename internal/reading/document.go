@@ -183,7 +183,7 @@ func (s *Service) derive(ctx context.Context, job Job, name string, from attachm
 	found func() (usable, best bool), produce func(context.Context, Job, attachment.File) error,
 ) (fresh bool, why attachment.Reason) {
 	usable, best := found()
-	if !(usable && best) && job.Effort > StoredOnly && s.failure(job.Owner, name) == "" {
+	if (!usable || !best) && job.Effort > StoredOnly && s.failure(job.Owner, name) == "" {
 		lent := s.lend(ctx, job, from)
 		defer lent.recall(ctx)
 		done, ours := s.share(ctx, job, name, []attachment.Identity{lent.of}, func(ctx context.Context, _ func()) {

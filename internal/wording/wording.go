@@ -32,8 +32,9 @@ const (
 
 	// Moved stands where an attachment was that had to move to a user's message.
 	Moved = "[The attachment from here is shown in a user message.]"
-	// Blank stands for an attachment that left nothing, and Empty for a message with nothing in it.
+	// Blank stands for an attachment that left nothing.
 	Blank = "[An attachment is missing here.]"
+	// Empty stands for a message with nothing in it.
 	Empty = "[empty]"
 )
 
