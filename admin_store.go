@@ -88,7 +88,7 @@ func (a Admin) Forget(ctx context.Context, id string) (int, error) {
 	return n, err
 }
 
-// Trim drops the copies of files that an idle engine can do without. It forces no collection.
+// Trim drops the copies of records that an idle engine can do without. It forces no collection.
 func (a Admin) Trim() { a.e.store.Trim() }
 
 // Owners returns everyone who has something in the store.

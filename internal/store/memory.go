@@ -15,6 +15,8 @@ const (
 	memoryBulkBytes = 8 << 20
 	memoryFactBytes = 4 << 20
 	entryOverhead   = 256 // an entry and its key
+	// idleRecords is enough for the conversations that have just paused.
+	idleRecords = 256
 )
 
 // memory is the copy of recent records that answers while the backend is away.
@@ -71,13 +73,18 @@ func (m *memory) share(sp Space) share {
 	return m.others
 }
 
-// trim drops the copies of bulky records that the backend has.
-func (m *memory) trim() {
+// trim drops the copies that the backend has: of bulky records, and of all but the latest
+// others unless those are to be kept.
+func (m *memory) trim(keepOthers bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for _, e := range m.bulk.Values() {
+	entries := m.bulk.Values()
+	if others := m.others.Values(); !keepOthers {
+		entries = append(entries, others[:max(0, len(others)-idleRecords)]...)
+	}
+	for _, e := range entries {
 		if e.pending == 0 {
-			m.bulk.Remove(key{e.space, e.Name})
+			m.share(e.space).Remove(key{e.space, e.Name})
 		}
 	}
 }

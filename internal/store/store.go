@@ -272,8 +272,11 @@ func (s *Store) Owners(ctx context.Context) (owners []string, err error) {
 // Writable reports whether records reach the backend, as far as is known.
 func (s *Store) Writable() bool { return s.current().err == nil }
 
-// Trim gives back memory that an idle program can do without.
-func (s *Store) Trim() { s.memory.trim() }
+// Trim gives back memory that an idle program can do without. Copies of readings stay if the backend
+// is away or is a server, which may go away.
+func (s *Store) Trim() {
+	s.memory.trim(s.backend == "valkey" || s.link.Load().err != nil)
+}
 
 // Status says where a store is and whether it works.
 type Status struct {
