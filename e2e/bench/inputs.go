@@ -119,7 +119,7 @@ func (b *bench) file(name string, data []byte) string {
 }
 
 // settings returns a file with a blind and a sighted model at an upstream, and
-// eyes at another address.
+// eyes at another address. OCR is off, since it would reject what those eyes make up.
 func settings(upstream, eyes, first string) string {
 	return fmt.Sprintf(`%s
 default_provider = "main"
@@ -134,5 +134,6 @@ api_key = "bench-key"
 vision = true
 [eyes]
 models = ["eyes/looker"]
+ocr = false
 `, first, upstream, eyes)
 }
