@@ -4,9 +4,11 @@ project_name: lendeye
 before:
   hooks:
     - scripts/extras.sh
+    - scripts/runtime.sh linux_amd64 linux_arm64 darwin_amd64 darwin_arm64 windows_amd64 windows_arm64
 
 builds:
-  - main: ./cmd/lendeye
+  - id: lendeye
+    main: ./cmd/lendeye
     goos: [linux, darwin, windows]
     goarch: [amd64, arm64]
     env: [CGO_ENABLED=0]
@@ -14,6 +16,14 @@ builds:
     # Without this tag the HEIC and AVIF decoders link dynamically, even with no cgo.
     tags: [nodynamic]
     ldflags: ["-s -w -X github.com/lendeye/lendeye/internal/cli.release={{ .Version }}"]
+  - id: lendeye-ocr
+    main: ./cmd/lendeye-ocr
+    binary: lendeye-ocr
+    goos: [linux, darwin, windows]
+    goarch: [amd64, arm64]
+    env: [CGO_ENABLED=0]
+    flags: [-trimpath]
+    ldflags: [-s -w]
 
 # The Makefile finds the version, since GoReleaser cannot in a clone with no remote.
 snapshot:
@@ -29,6 +39,8 @@ archives:
       - README*
       - src: bin/extras/THIRD_PARTY_NOTICES.txt
         strip_parent: true
+      - src: "bin/extras/{{ .Os }}_{{ .Arch }}/*"
+        strip_parent: true
       - src: bin/extras/completions/*
         dst: completions
         strip_parent: true
@@ -43,7 +55,7 @@ nfpms:
       Proxy that gets any attachment to any language model
       A model that can see gets each picture, fitted to its limits. A blind one gets
       a reading by another model or by local OCR.
-    dependencies: [tesseract-ocr]
+    dependencies: [libc6, libstdc++6, tesseract-ocr]
     recommends: [ca-certificates]
     suggests: [tesseract-ocr-chi-sim]
     contents:
@@ -51,6 +63,10 @@ nfpms:
         dst: /usr/share/doc/lendeye/copyright
       - src: bin/extras/THIRD_PARTY_NOTICES.txt
         dst: /usr/share/doc/lendeye/THIRD_PARTY_NOTICES.txt
+      - src: "bin/extras/linux_{{ .Arch }}/libonnxruntime.so"
+        dst: /usr/lib/lendeye/libonnxruntime.so
+      - src: "bin/extras/linux_{{ .Arch }}/ONNXRUNTIME_NOTICES.txt"
+        dst: /usr/share/doc/lendeye/ONNXRUNTIME_NOTICES.txt
       - src: bin/extras/completions/lendeye.bash
         dst: /usr/share/bash-completion/completions/lendeye
       - src: bin/extras/completions/_lendeye

@@ -3,7 +3,7 @@ WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
-RUN scripts/extras.sh
+RUN scripts/extras.sh && scripts/runtime.sh "linux_$(go env GOARCH)"
 
 FROM debian:trixie-slim
 RUN apt-get update \
@@ -11,8 +11,9 @@ RUN apt-get update \
  && rm -rf /var/lib/apt/lists/* \
  && useradd --uid 10001 --no-create-home --home-dir /data lendeye \
  && install -d -o lendeye -g lendeye -m 700 /data
-COPY --from=build /src/bin/lendeye /usr/local/bin/
-COPY --from=build /src/LICENSE /src/bin/extras/THIRD_PARTY_NOTICES.txt /usr/share/doc/lendeye/
+COPY --from=build /src/bin/lendeye /src/bin/lendeye-ocr /usr/local/bin/
+COPY --from=build /src/bin/extras/linux_*/libonnxruntime.so /usr/local/lib/lendeye/
+COPY --from=build /src/LICENSE /src/bin/extras/THIRD_PARTY_NOTICES.txt /src/bin/extras/linux_*/ONNXRUNTIME_NOTICES.txt /usr/share/doc/lendeye/
 
 USER 10001
 ENV LENDEYE_HOME=/data

@@ -5,29 +5,33 @@ VERSION ?= $(shell git describe --tags --match 'v[0-9]*' 2>/dev/null | sed 's/^v
 
 # The race detector needs cgo, and so a C compiler.
 RACE = $(shell test "$$(go env CGO_ENABLED)" = 1 && command -v $$(go env CC) >/dev/null && echo -race)
-# Long conversations of one request at a time, which the race detector only slows down.
-LONG = TestNoMixOfHiddenLimits|TestTwoHundredScreenshotsNever|TestEachRefusalIsRepaired|TestATurnEndsWellWhichever
+# Long conversations of one request at a time, and work on many pixels, which the race detector only slows down.
+LONG = TestNoMixOfHiddenLimits|TestTwoHundredScreenshotsNever|TestEachRefusalIsRepaired|TestATurnEndsWellWhichever|$(PIXELS)
+PIXELS = TestSamplesAreRead|TestIdentifiersAreRead|TestAllOfATall|TestTurnedAndTilted|TestALineOfAnyLength
 MODULES = . $(patsubst %/go.mod,%,$(wildcard e2e/*/go.mod))
 LINT = github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 GORELEASER = github.com/goreleaser/goreleaser/v2@v2.12.5
 
-.PHONY: help demo build test lint test-page test-clients test-llama test-dist proofs bench fuzz dist tidy
+.PHONY: help demo build setup test lint test-page test-clients test-llama test-dist proofs bench fuzz dist tidy
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-13s %s\n", $$1, $$2 }' Makefile
 
-demo: build ## Send a screenshot through the proxy to a stand-in text-only model
-	@scripts/need.sh tesseract
+demo: setup ## Send a screenshot through the proxy to a stand-in text-only model
 	@CGO_ENABLED=0 go run ./internal/demo bin/lendeye
 
-build: ## Build bin/lendeye
-	CGO_ENABLED=0 go build -tags nodynamic -o bin/ ./cmd/lendeye
+build: ## Build bin/lendeye and its OCR worker
+	CGO_ENABLED=0 go build -tags nodynamic -o bin/ ./cmd/...
 
-test: ## Run the tests, and the official SDKs against the library and the proxy
-	@scripts/need.sh tesseract redis
+setup: build ## Put local OCR's runtime and weights in place
+	@scripts/need.sh tesseract
+	@scripts/setup-ocr.sh bin/lendeye
+
+test: setup ## Run the tests, and the official SDKs against the library and the proxy
+	@scripts/need.sh redis
 	@# WebAssembly compiles ten times slower under the race detector, so that comes first.
 	go test ./internal/document/pdfium ./internal/picture/heif
-	go test -run '$(LONG)' .
+	go test -run '$(LONG)' . ./internal/ocr
 	GORACE=atexit_sleep_ms=0 go test $(RACE) -skip '$(LONG)' ./...
 	go -C e2e/sdk test -count=1 ./...
 
@@ -49,16 +53,16 @@ test-llama: ## Run against a real llama.cpp server
 	@scripts/need.sh tesseract
 	cd e2e/llama && ./run.sh
 
-test-dist: ## Run the demo on the archive and .deb from make dist, and on go install
-	@scripts/need.sh tesseract
+test-dist: setup ## Run the demo on the archive and .deb from make dist, and on go install
 	scripts/test-dist.sh
 
 proofs: ## Run the long tests under load and faults
 	@scripts/need.sh tesseract redis
 	LENDEYE_PROOF=1 go test -count=1 -v -timeout 60m ./internal/store ./e2e/proofs
 
-bench: ## Measure what the proxy costs
-	go run ./e2e/bench
+bench: setup ## Measure what the proxy costs
+	@test -d .tools/python || python3 -m pip install --quiet --target .tools/python rapidocr==3.10.1 onnxruntime==1.32.0 || true
+	PYTHONPATH=$(CURDIR)/.tools/python go run ./e2e/bench
 
 fuzz: ## Run every fuzz target for FUZZTIME each
 	@scripts/fuzz.sh $(FUZZTIME)

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/lendeye/lendeye/internal/attachment"
-	"github.com/lendeye/lendeye/internal/ocr"
+	"github.com/lendeye/lendeye/internal/ocr/tesseract"
 	"github.com/lendeye/lendeye/internal/prepare"
 	"github.com/lendeye/lendeye/internal/reading"
 	"github.com/lendeye/lendeye/internal/task"
@@ -31,11 +31,14 @@ type StoreStatus struct {
 // Store checks the store.
 func (a Admin) Store(ctx context.Context) StoreStatus { return StoreStatus(a.e.store.Status(ctx)) }
 
-// Tesseract returns the OCR program's version and languages.
+// CheckPPOCR runs the neural OCR engine, and returns the version of its ONNX Runtime.
+func (a Admin) CheckPPOCR(ctx context.Context) (version string, err error) { return a.e.ocr.Check(ctx) }
+
+// Tesseract returns that program's version and languages.
 func (a Admin) Tesseract(ctx context.Context) (version string, languages []string, err error) {
-	t := a.e.tesseract
+	t := a.e.ocr.Tesseract()
 	if t == nil {
-		return "", nil, ocr.ErrMissing
+		return "", nil, tesseract.ErrMissing
 	}
 	version, err = t.Version(ctx)
 	if err == nil {
@@ -122,8 +125,9 @@ func (a Admin) Eyes(ctx context.Context, ref Ref) ([]Target, error) {
 	return targets, nil
 }
 
-// HasOCR reports whether local OCR is installed and allowed.
-func (a Admin) HasOCR() bool { return a.e.readings.HasOCR(a.e.current.Load().registry) }
+// OCR names the engine that would read locally: "PP-OCRv6" or "tesseract". It is empty if none
+// is installed or allowed.
+func (a Admin) OCR() string { return a.e.readings.OCR(a.e.current.Load().registry) }
 
 // ReadWith has one eye, or [OCR], read a picture now. The store plays no part, and the Outcome's
 // Told is the bare reading.

@@ -146,7 +146,7 @@ type Price struct {
 type Eyes struct {
 	// Enabled set to false gives notes in place of readings. Nil means on.
 	Enabled *bool
-	// OCR allows Tesseract when no model can look. Nil means on.
+	// OCR allows local OCR when no model can look. Nil means on.
 	OCR *bool
 	// Models are the only models that may look, in order, each as
 	// PROVIDER/MODEL. Nil lets lendeye choose among the providers it has. With an

@@ -26,10 +26,10 @@ func TestAnAnswerThatLacksThePicturesTextIsNoReading(t *testing.T) {
 		answer string
 		by     string
 	}{
-		"a refusal":         {"I'm sorry, but I can't transcribe this image.", lendeye.OCR},
-		"one in Chinese":    {"抱歉，我无法查看图片。", lendeye.OCR},
-		"an error":          {"[Error] upstream request timed out", lendeye.OCR},
-		"a long invention":  {fake.Report("A login form with fields for a name and a password."), lendeye.OCR},
+		"a refusal":         {"I'm sorry, but I can't transcribe this image.", "tesseract"},
+		"one in Chinese":    {"抱歉，我无法查看图片。", "tesseract"},
+		"an error":          {"[Error] upstream request timed out", "tesseract"},
+		"a long invention":  {fake.Report("A login form with fields for a name and a password."), "tesseract"},
 		"a short reading":   {"Invoice 20417, total 4,310, payable before March.", "eyes/looker"},
 		"a reading in Thai": {fake.Report("ใบแจ้งหนี้: " + invoice), "eyes/looker"},
 	} {
@@ -225,7 +225,7 @@ func TestATurnThatHasEyesDoesNotSettleForAFileJustTriedWithoutThem(t *testing.T)
 	r := newRig(t, fake.Model{}, chooseEyes, withOCR(t))
 	r.upstream.Models["m"] = blind
 	r.upstream.Script = listing("m text", "looker text image")
-	if got, _ := r.engine.Describe(t.Context(), lendeye.File{Data: shot(1)}); got[0].By != lendeye.OCR {
+	if got, _ := r.engine.Describe(t.Context(), lendeye.File{Data: shot(1)}); got[0].By != "tesseract" {
 		t.Fatalf("read by %s", got[0].By)
 	}
 	r.send(lendeye.Chat, showing(shot(1))).ok(t, oneDescribed)

@@ -21,7 +21,8 @@ import (
 	"github.com/lendeye/lendeye"
 	"github.com/lendeye/lendeye/internal/document/doctest"
 	"github.com/lendeye/lendeye/internal/fake"
-	"github.com/lendeye/lendeye/internal/ocr"
+	"github.com/lendeye/lendeye/internal/ocr/tesseract"
+	"github.com/lendeye/lendeye/internal/ocrtest"
 	"github.com/lendeye/lendeye/internal/wire"
 )
 
@@ -33,6 +34,8 @@ const (
 	// callerKey is the key that the rig's client sends.
 	callerKey = "caller-key-1234"
 )
+
+var models = ocrtest.Detach()
 
 // vouched spares an eye the canary.
 var vouched = lendeye.Abilities{Vision: new(true)}
@@ -113,7 +116,7 @@ func deadline(d time.Duration) func(*lendeye.Config) {
 
 func withOCR(t *testing.T) func(*lendeye.Config) {
 	t.Helper()
-	if _, err := ocr.Find(); err != nil {
+	if _, err := tesseract.Find(); err != nil {
 		t.Skip(err)
 	}
 	return func(c *lendeye.Config) { c.Eyes.OCR = nil }

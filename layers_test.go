@@ -24,7 +24,7 @@ func TestAPackageImportsOnlyFromRowsBelowIt(t *testing.T) {
 		"prepare",
 		"reading",
 		"sight",
-		"upstream",
+		"upstream ocrtest",
 		"config",
 		"wire document ocr",
 		"wording workspace fetch",

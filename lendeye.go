@@ -39,6 +39,7 @@ import (
 	"github.com/lendeye/lendeye/internal/deliver"
 	"github.com/lendeye/lendeye/internal/document"
 	"github.com/lendeye/lendeye/internal/ocr"
+	"github.com/lendeye/lendeye/internal/ocr/install"
 	"github.com/lendeye/lendeye/internal/picture"
 	"github.com/lendeye/lendeye/internal/prepare"
 	"github.com/lendeye/lendeye/internal/reading"
@@ -59,7 +60,7 @@ type Options struct {
 	// Home is the folder for the store and caches. Empty means $LENDEYE_HOME, or
 	// else the platform's usual folders.
 	Home string
-	// Offline stops catalog downloads, as LENDEYE_OFFLINE=1 does.
+	// Offline stops the downloads of catalogs and of OCR's weights, as LENDEYE_OFFLINE=1 does.
 	Offline bool
 	// Reach says which paths may be attached.
 	Reach PathPolicy
@@ -114,7 +115,7 @@ type Engine struct {
 	catalog   *catalog.Catalog
 	processor *picture.Processor
 	converter *document.Converter
-	tesseract *ocr.Tesseract // nil if it is not installed
+	ocr       *ocr.Reader
 	tasks     *task.Group
 	profiles  *sight.Profiles
 	readings  *reading.Service
@@ -158,26 +159,26 @@ func New(o Options) (*Engine, error) {
 		Store: e.store, Catalog: e.catalog, Tasks: e.tasks, Logger: o.Logger, Now: o.now,
 		OnSideCall: func(c sight.SideCall) { o.OnSideCall(newSideCall(c)) }, OnReset: e.reset,
 	})
-	readers, local := e.readers()
+	local := ocr.Options{Folder: install.Folder(dirs.Models), Tasks: e.tasks, Logger: o.Logger, Now: o.now}
+	if !o.Offline {
+		local.Client = &http.Client{Transport: o.Transport}
+	}
+	e.ocr = ocr.New(local)
 	e.readings = reading.New(reading.Options{
 		Store: e.store, Profiles: e.profiles, Processor: e.processor, Documents: e.converter,
-		Readers: readers, Local: local, Tasks: e.tasks, Logger: o.Logger, Now: o.now,
+		Readers: e.readers(), OCR: e.ocr, Tasks: e.tasks, Logger: o.Logger, Now: o.now,
 	})
 	e.preparer = prepare.New(e.profiles, e.readings, e.processor, o.Logger)
 	e.sender = deliver.New(e.profiles, e.preparer, o.Logger, o.now)
 	return e, nil
 }
 
-// readers returns the readers that come before the eyes, and the local one that comes after them.
-func (e *Engine) readers() (first []reading.Reader, local reading.Reader) {
+// readers returns the readers that come before the eyes.
+func (e *Engine) readers() (first []reading.Reader) {
 	for _, r := range e.options.Readers {
 		first = append(first, programReader{r, r.Info()})
 	}
-	e.tesseract, _ = ocr.Find() // without it, notes say how to get it
-	if e.tesseract != nil {
-		local = reading.Tesseract{Program: e.tesseract}
-	}
-	return append(first, reading.Converter{Documents: e.converter}), local
+	return append(first, reading.Converter{Documents: e.converter})
 }
 
 func (o Options) withDefaults() Options {
@@ -263,10 +264,11 @@ func (e *Engine) configure(public Config) error {
 	return nil
 }
 
-// Close ends the readings that are under way and closes the store. A Transport that the
+// Close ends the readings that are under way and OCR's worker, and closes the store. A Transport that the
 // caller gave is left alone.
 func (e *Engine) Close() error {
 	e.tasks.Close()
+	e.ocr.Close()
 	e.preparer.Close()
 	e.catalog.Close()
 	if e.options.own != nil {

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/lendeye/lendeye"
 	"github.com/lendeye/lendeye/internal/fake"
@@ -120,17 +121,15 @@ func TestACallersQueueForAnEyeDoesNotStandBeforeAnothersPicture(t *testing.T) {
 		answered <- r.post(t.Context(), upstream+path, lendeye.Chat, body, http.Header{"Authorization": {"Bearer another"}})
 	}()
 	eventually(t, "the other's is in", stored(queued+1))
-	for read := 0; ; read++ {
-		select {
-		case next <- struct{}{}:
-			continue
-		case x := <-answered:
-			x.ok(t, oneDescribed)
-		}
-		if read > queued/2 {
-			t.Errorf("it was answered after %d readings", read)
-		}
-		return
+	for range queued / 2 {
+		time.Sleep(10 * time.Millisecond) // so that its reading has joined the queue
+		next <- struct{}{}
+	}
+	select {
+	case x := <-answered:
+		x.ok(t, oneDescribed)
+	case <-time.After(20 * time.Second):
+		t.Errorf("it was not answered after %d readings", queued/2)
 	}
 }
 

@@ -267,7 +267,7 @@ func TestATallScreenshotReachesTheEyesInTiles(t *testing.T) {
 func TestWithNobodyToReadTheNoteSaysHowToGetEyes(t *testing.T) {
 	r := newRig(t, blind, vision(false), chooseEyes)
 	r.send(lendeye.Chat, showing(shot(1))).ok(t, oneNoted)
-	wantIn(t, lastTurn(t, r.upstream).Text, "Tesseract", "--eyes", "96x64")
+	wantIn(t, lastTurn(t, r.upstream).Text, "lendeye setup", "--eyes", "96x64")
 }
 
 func TestEyesCanBeTurnedOff(t *testing.T) {

@@ -41,7 +41,8 @@ type Outcome struct {
 	Reason string `json:"reason,omitzero"`
 	// Told is the exact text that the model got in its place or beside it.
 	Told string `json:"text,omitzero"`
-	// By names who read it: PROVIDER/MODEL, [OCR], "lendeye" for a document's text, or a [Reader].
+	// By names who read it: PROVIDER/MODEL, "PP-OCRv6" or "tesseract" for local OCR,
+	// "lendeye" for a document's text, or a [Reader].
 	By string `json:"by,omitzero"`
 	// Fresh means that the reading was made for this request, not replayed.
 	Fresh bool `json:"fresh,omitzero"`

@@ -70,13 +70,13 @@ type Target struct {
 	// Window is the context window in tokens. It and Price are nil if unknown.
 	Window *int   `json:"context_window"`
 	Price  *Price `json:"price"`
-	// Eye is who would read a picture for it now: PROVIDER/MODEL, "tesseract", or
+	// Eye is who would read a picture for it now: PROVIDER/MODEL, local OCR's engine, or
 	// empty if nobody. Only [Engine.Target] sets it.
 	Eye string `json:"eye,omitzero"`
 }
 
-// OCR is the name of local OCR wherever an eye is named.
-const OCR = "tesseract"
+// OCR stands for local OCR where an eye is asked for.
+const OCR = config.LocalReader
 
 // Target returns a target's verdict and the eye that would read for it. It calls
 // neither a provider nor the store, and so says only what is known already.

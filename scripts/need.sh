@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs those of tesseract, redis and chromium that are named and missing.
+# Installs those of tesseract, redis, pip and chromium that are named and missing.
 set -eu
 
 has() { command -v "$1" >/dev/null; }
@@ -7,6 +7,7 @@ has() { command -v "$1" >/dev/null; }
 present() {
 	case $1 in
 	tesseract) [ "$(tesseract --list-langs 2>&1 | grep -cx -e eng -e chi_sim)" = 2 ] ;;
+	pip) python3 -m pip --version >/dev/null 2>&1 ;;
 	redis) has valkey-server || has redis-server ;;
 	*) has "$1" ;;
 	esac
@@ -19,6 +20,9 @@ packages() {
 	dnf:tesseract) echo tesseract tesseract-langpack-eng tesseract-langpack-chi_sim ;;
 	pacman:tesseract) echo tesseract tesseract-data-eng tesseract-data-chi_sim ;;
 	brew:tesseract) echo tesseract tesseract-lang ;;
+	apt-get:pip | dnf:pip) echo python3-pip ;;
+	pacman:pip) echo python-pip ;;
+	brew:pip) echo python ;;
 	apt-get:redis) echo redis-server ;;
 	*:redis) echo valkey ;;
 	*) echo "$2" ;;

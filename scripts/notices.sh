@@ -9,7 +9,7 @@ linked() {
 	for os in linux darwin windows; do
 		for arch in amd64 arm64; do
 			CGO_ENABLED=0 GOOS=$os GOARCH=$arch go list -tags nodynamic -deps \
-				-f "{{if and .Module (not .Module.Main)}}$1{{end}}" ./cmd/lendeye || exit
+				-f "{{if and .Module (not .Module.Main)}}$1{{end}}" ./cmd/... || exit
 		done
 	done
 }

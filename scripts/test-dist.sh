@@ -23,21 +23,31 @@ for platform in linux darwin windows; do
 	for processor in amd64 arm64; do
 		set -- "$dist"/lendeye_*_"${platform}_$processor".[tz]*
 		case $1 in *.zip) listing=$(unzip -Z1 "$1") ;; *) listing=$(tar -tzf "$1") ;; esac
-		for file in 'lendeye\(.exe\)*' LICENSE THIRD_PARTY_NOTICES.txt completions/lendeye.bash; do
+		for file in 'lendeye\(.exe\)*' 'lendeye-ocr\(.exe\)*' '\(lib\)*onnxruntime\.[a-z]*' \
+			LICENSE ONNXRUNTIME_NOTICES.txt THIRD_PARTY_NOTICES.txt completions/lendeye.bash; do
 			echo "$listing" | grep -q "/$file\$" || fail "$1 lacks $file"
 		done
 	done
 done
-echo "ok  six archives, each with licence, notices and completions"
+echo "ok  six archives, each with the OCR worker and its runtime, licence, notices and completions"
 
 CGO_ENABLED=0 go build -o "$scratch/" ./internal/demo
+
+# A package has to bring the worker and the runtime, so it is given only the weights.
+weights=$(bin/lendeye setup | sed -n 's/^Weights: //p')
+only_weights() {
+	LENDEYE_MODELS=$(mktemp -d "$scratch/models.XXXXXX") && export LENDEYE_MODELS
+	ln -s "$weights"/PP-OCR* "$LENDEYE_MODELS"
+}
 
 tar -xzf "$dist"/lendeye_*_"${os}_$arch".tar.gz -C "$scratch" --strip-components 1
 grep -q 'GNU LESSER GENERAL PUBLIC LICENSE' "$scratch/THIRD_PARTY_NOTICES.txt" || fail "The notices lack the LGPL."
 if [ "$os" = linux ] && ldd "$scratch/lendeye" >/dev/null 2>&1; then fail "The archive's binary is not static."; fi
+only_weights
 try archive "$scratch/lendeye"
 
-GOBIN=$scratch/gobin go install ./cmd/lendeye
+GOBIN=$scratch/gobin go install ./cmd/...
+"$scratch/gobin/lendeye" setup >/dev/null 2>"$scratch/setup.log" || fail "setup: $(cat "$scratch/setup.log")"
 try "go install" "$scratch/gobin/lendeye"
 
 if ! command -v dpkg >/dev/null || [ "$(id -u)" != 0 ]; then
@@ -49,5 +59,6 @@ else
 	dpkg --field "$1" Depends | grep -q tesseract-ocr || fail "$1 does not depend on Tesseract."
 	installed=yes
 	dpkg --install "$1" >/dev/null
+	only_weights
 	try .deb /usr/bin/lendeye
 fi

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"crypto/sha256"
 	_ "embed"
 	"fmt"
 	"net/http"
@@ -14,7 +13,6 @@ import (
 	"github.com/lendeye/lendeye/e2e/rig"
 	"github.com/lendeye/lendeye/internal/budget"
 	"github.com/lendeye/lendeye/internal/picture"
-	"github.com/lendeye/lendeye/internal/sample"
 )
 
 //go:embed pillow.py
@@ -67,21 +65,5 @@ func (b *bench) readings() {
 		through(http.DefaultClient, proxy.URL+path, "blind", l, body)()
 		took, least := time.Since(began), time.Duration((n+15)/16)*time.Second
 		row(fmt.Sprintf("new pictures: %d; eyes that take 1 s, 16 at a time", n), ms(took), ms(least), ratio(took, least), map[int]string{10: "1.5x"}[n])
-	}
-	if _, err := exec.LookPath("tesseract"); err != nil {
-		row("OCR", "", "not installed", "", "")
-		return
-	}
-	for _, size := range [][2]int{{1280, 720}, {1920, 1080}, {3840, 2160}} {
-		file, truth := screenshot(b.seed, size[0], size[1], false)
-		path := b.file("screen.png", file)
-		var home, plain string
-		got := compare(
-			wallOf(func() { home = b.freshHome(); b.command(home, "describe", path) }),
-			wallOf(func() { plain = string(must(exec.Command("tesseract", path, "-").Output())) }))
-		ours := b.command(home, "describe", fmt.Sprintf("att_%.6x", sha256.Sum256(file))) // by id, it is not cut
-		row(fmt.Sprintf("`describe` by OCR, %dx%d, beside plain `tesseract`; recall %.0f%% and %.0f%%",
-			size[0], size[1], 100*sample.Recall(truth, ours), 100*sample.Recall(truth, plain)),
-			ms(got[0]), ms(got[1]), ratio(got[0], got[1]), map[int]string{1080: "1x"}[size[1]])
 	}
 }

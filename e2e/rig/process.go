@@ -59,6 +59,20 @@ func (p *Process) awaitLog(pattern *regexp.Regexp) []string {
 // PID returns the process's id.
 func (p *Process) PID() int { return p.cmd.Process.Pid }
 
+// Child returns the process's first child, to be measured.
+func (p *Process) Child() *Process {
+	files, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", p.PID()))
+	for _, file := range files {
+		text, _ := os.ReadFile(file)
+		var pid int
+		if _, err := fmt.Sscan(string(text), &pid); err == nil {
+			return &Process{t: p.t, log: p.log, cmd: &exec.Cmd{Process: &os.Process{Pid: pid}}}
+		}
+	}
+	p.t.Fatalf("%s has no child:\n%.4000s", p.cmd, p.Log())
+	return nil
+}
+
 // Signal sends a signal.
 func (p *Process) Signal(s os.Signal) {
 	if err := p.cmd.Process.Signal(s); err != nil {

@@ -15,8 +15,8 @@ func (r Reason) Error() string { return string(r) }
 
 // Why an attachment became a note.
 const (
-	NoEyes Reason = "this model is blind and nothing is set up to read pictures. The user can install Tesseract " +
-		"(package tesseract-ocr) for local OCR, or name a vision model with lendeye's --eyes PROVIDER/MODEL"
+	NoEyes Reason = "this model is blind and nothing is set up to read pictures. The user can run `lendeye setup` " +
+		"for local OCR, or name a vision model with lendeye's --eyes PROVIDER/MODEL"
 	NoTranscriber Reason = "this model does not take audio and nothing is set up to transcribe it. The user can set " +
 		"eyes.transcriber in lendeye's settings"
 	EyesOff       Reason = "this model does not take it, and readings are turned off"

@@ -72,7 +72,7 @@ local OCR. A refusal is repaired before the client hears of it.`,
 	}{
 		{"In front of a client:", []*cobra.Command{a.runCommand(), a.serveCommand(), a.pageCommand()}},
 		{"With files:", []*cobra.Command{a.describeCommand(), a.askCommand(), a.mcpCommand(), a.rpcCommand()}},
-		{"Setting up and checking:", []*cobra.Command{a.doctorCommand(), a.providerCommand(), a.modelsCommand(), a.cacheCommand(), a.evalCommand()}},
+		{"Setting up and checking:", []*cobra.Command{a.setupCommand(), a.doctorCommand(), a.providerCommand(), a.modelsCommand(), a.cacheCommand(), a.evalCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, c := range group.commands {

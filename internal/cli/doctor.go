@@ -22,7 +22,7 @@ func (a *app) doctorCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check the set-up, and say how to fix each fault",
-		Long: `Check the settings, the store, Tesseract, the catalog and every endpoint, have
+		Long: `Check the settings, the store, local OCR, the catalog and every endpoint, have
 each eye read one small picture, and say where pictures will be sent.
 
 Keys in the environment and a local Ollama or LM Studio are offered, never used.

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -9,7 +10,6 @@ import (
 
 	"github.com/lendeye/lendeye"
 	"github.com/lendeye/lendeye/internal/eval"
-	"github.com/lendeye/lendeye/internal/ocr"
 )
 
 func (a *app) evalCommand() *cobra.Command {
@@ -83,11 +83,11 @@ func (a *app) evalEyes(ctx context.Context, engine *lendeye.Engine) ([]string, e
 			eyes = append(eyes, modelName(t))
 		}
 	}
-	if engine.Admin().HasOCR() {
+	if engine.Admin().OCR() != "" {
 		eyes = append(eyes, lendeye.OCR)
 	}
 	if len(eyes) == 0 {
-		return nil, fmt.Errorf("there are no eyes to score: name some with --eyes PROVIDER/MODEL, or install Tesseract (%s)", ocr.InstallHint())
+		return nil, errors.New("there are no eyes to score: name some with --eyes PROVIDER/MODEL, or run `lendeye setup` for local OCR")
 	}
 	slices.Sort(eyes)
 	return slices.Compact(eyes), nil

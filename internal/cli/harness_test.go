@@ -13,7 +13,10 @@ import (
 	"time"
 
 	"github.com/lendeye/lendeye/internal/cli"
+	"github.com/lendeye/lendeye/internal/ocrtest"
 )
+
+var models = ocrtest.Detach()
 
 // newHome gives the command an empty, offline home with the given settings, and
 // returns the settings file's path.

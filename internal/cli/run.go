@@ -138,7 +138,7 @@ func (a *app) runBehindProxy(ctx context.Context, r launch.Request, settings con
 		}
 	})
 	log.Info("starting the client", "client", setup.Client, "upstream", config.RedactURL(setup.Upstreams[0].URL),
-		"page", paths.pageURL(), "eyes", eyesSummary(settings, engine.Admin().HasOCR()))
+		"page", paths.pageURL(), "eyes", eyesSummary(settings, engine.Admin().OCR()))
 	if isTerminal(a.stderr) {
 		a.runNotice("see what the model is told at " + paths.pageURL())
 	}

@@ -107,7 +107,7 @@ func (a *app) serve(ctx context.Context, rawUpstream, listen string) error {
 	defer stopWatching()
 	log.Info("lendeye is listening", "url", address, "page", link,
 		"upstream", cmp.Or(config.RedactURL(rawUpstream), settings.DefaultProvider, "/p/NAME"),
-		"eyes", eyesSummary(settings, engine.Admin().HasOCR()))
+		"eyes", eyesSummary(settings, engine.Admin().OCR()))
 	defer log.Info("lendeye has stopped")
 	return p.Serve(ctx, listener, log)
 }
@@ -148,23 +148,27 @@ func listenOn(listen string, settings config.Config) (l net.Listener, address st
 }
 
 // eyesSummary says who will read pictures, or how to get someone.
-func eyesSummary(settings config.Config, hasOCR bool) string {
+func eyesSummary(settings config.Config, engine string) string {
 	if !config.On(settings.Eyes.Enabled) {
 		return "off: a blind model gets notes"
 	}
 	models := cmp.Or(strings.Join(settings.Eyes.Models, ", "), "a sighted model of your providers, if they have one")
 	none := !settings.Eyes.Chosen() && len(settings.Eyes.Models) == 0
+	local := "local OCR (" + engine + ")"
+	if engine == string(ocr.Tesseract) {
+		local = "local OCR (tesseract; `lendeye setup` gets a better one)"
+	}
 	switch {
-	case none && hasOCR:
-		return "local OCR only"
+	case none && engine != "":
+		return "only " + local
 	case none:
 		return "no model and no local OCR: a blind model gets notes"
-	case hasOCR:
-		return models + "; then local OCR"
+	case engine != "":
+		return models + "; then " + local
 	case !config.On(settings.Eyes.OCR):
 		return models + "; OCR is off"
 	case len(settings.Eyes.Models) > 0:
-		return models + "; no local OCR (" + ocr.InstallHint() + ")"
+		return models + "; no local OCR (`lendeye setup` gets it)"
 	}
-	return models + "; otherwise only notes. Install Tesseract (" + ocr.InstallHint() + ") or name a vision model with --eyes PROVIDER/MODEL"
+	return models + "; otherwise only notes. Run `lendeye setup` for local OCR, or name a vision model with --eyes PROVIDER/MODEL"
 }

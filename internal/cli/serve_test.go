@@ -71,7 +71,7 @@ func TestServeSaysWhereItListensAndWhoWillRead(t *testing.T) {
 		want     []string
 	}{
 		"with eyes":                 {settings, []string{"eyes=\"main/vision; no local OCR ("}},
-		"with no eyes or Tesseract": {"", []string{"only notes", "Install Tesseract (", "--eyes PROVIDER/MODEL"}},
+		"with no eyes or Tesseract": {"", []string{"only notes", "lendeye setup", "--eyes PROVIDER/MODEL"}},
 		"with eyes turned off":      {"eyes.enabled = false", []string{"off: a blind model gets notes"}},
 	} {
 		t.Run(name, func(t *testing.T) {

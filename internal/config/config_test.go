@@ -165,6 +165,9 @@ func TestFoldersAreThePlatformsUnlessOneHomeIsSet(t *testing.T) {
 	if runtime.GOOS == "linux" {
 		dirs, err = config.FindDirs(env("HOME", "/h", "XDG_STATE_HOME", "/s", "XDG_CACHE_HOME", "relative"))
 		must(t, err)
-		same(t, dirs, config.Dirs{Config: "/h/.config/lendeye", State: "/s/lendeye", Cache: "/h/.cache/lendeye"})
+		same(t, dirs, config.Dirs{Config: "/h/.config/lendeye", State: "/s/lendeye", Cache: "/h/.cache/lendeye", Models: "/h/.cache/lendeye/models"})
+		dirs, err = config.FindDirs(env("HOME", "/h", "LENDEYE_MODELS", "~/weights"))
+		must(t, err)
+		same(t, dirs.Models, "/h/weights")
 	}
 }

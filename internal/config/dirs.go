@@ -14,14 +14,24 @@ type Dirs struct {
 	Config string // the configuration file
 	State  string // the store
 	Cache  string // whatever can be made or downloaded again
+	Models string // local OCR's runtime and weights
 }
 
 // File is the path of the configuration file.
 func (d Dirs) File() string { return filepath.Join(d.Config, "config.toml") }
 
 // FindDirs gives the platform's usual folders, or puts all of them under
-// LENDEYE_HOME if that is set.
+// LENDEYE_HOME if that is set. LENDEYE_MODELS moves the models alone.
 func FindDirs(getenv func(string) string) (Dirs, error) {
+	d, err := findDirs(getenv)
+	if err != nil {
+		return d, err
+	}
+	d.Models, err = filepath.Abs(expandHome(cmp.Or(getenv("LENDEYE_MODELS"), filepath.Join(d.Cache, "models")), getenv))
+	return d, err
+}
+
+func findDirs(getenv func(string) string) (Dirs, error) {
 	if own := getenv("LENDEYE_HOME"); own != "" {
 		own, err := filepath.Abs(expandHome(own, getenv))
 		return Dirs{Config: own, State: own, Cache: filepath.Join(own, "cache")}, err
@@ -39,12 +49,12 @@ func FindDirs(getenv func(string) string) (Dirs, error) {
 	switch runtime.GOOS {
 	case "windows":
 		local := folder("LocalAppData", "AppData/Local")
-		d = Dirs{folder("AppData", "AppData/Roaming"), local, filepath.Join(local, "cache")}
+		d = Dirs{Config: folder("AppData", "AppData/Roaming"), State: local, Cache: filepath.Join(local, "cache")}
 	case "darwin":
 		const support = "Library/Application Support"
-		d = Dirs{folder("XDG_CONFIG_HOME", support), folder("XDG_STATE_HOME", support), folder("XDG_CACHE_HOME", "Library/Caches")}
+		d = Dirs{Config: folder("XDG_CONFIG_HOME", support), State: folder("XDG_STATE_HOME", support), Cache: folder("XDG_CACHE_HOME", "Library/Caches")}
 	default:
-		d = Dirs{folder("XDG_CONFIG_HOME", ".config"), folder("XDG_STATE_HOME", ".local/state"), folder("XDG_CACHE_HOME", ".cache")}
+		d = Dirs{Config: folder("XDG_CONFIG_HOME", ".config"), State: folder("XDG_STATE_HOME", ".local/state"), Cache: folder("XDG_CACHE_HOME", ".cache")}
 	}
 	if d.Config == "" || d.State == "" || d.Cache == "" {
 		return Dirs{}, errors.New("there is no home folder for settings and state: set LENDEYE_HOME")

@@ -201,6 +201,6 @@ func (a *api) health(w http.ResponseWriter, r *http.Request) error {
 	}
 	store := admin.Store(r.Context())
 	return writeJSON(w, health{
-		Verdicts: verdicts, Providers: admin.Providers(), Store: store.Backend, StoreUp: store.Err == nil, OCR: admin.HasOCR(),
+		Verdicts: verdicts, Providers: admin.Providers(), Store: store.Backend, StoreUp: store.Err == nil, OCR: admin.OCR() != "",
 	})
 }

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lendeye/lendeye/internal/config"
 	"github.com/lendeye/lendeye/internal/fake"
 	"github.com/lendeye/lendeye/internal/sample"
 )
@@ -24,7 +25,7 @@ const (
 	question  = "Why did this fail?"
 	followUp  = "How do I fix it?"
 	described = "inlined=0, described=1, noted=0"
-	minRecall = 0.8
+	minRecall = 0.9
 )
 
 func main() {
@@ -44,11 +45,15 @@ func run(binary string) error {
 		return err
 	}
 	defer os.RemoveAll(home)
+	dirs, err := config.FindDirs(os.Getenv)
+	if err != nil {
+		return err
+	}
 	provider := &fake.Provider{Models: map[string]fake.Model{model: {Blind: true}}}
 	server := httptest.NewServer(provider)
 	defer server.Close()
 
-	d := &demo{binary: binary, home: home, provider: provider, upstream: server.URL, shot: sample.New(sample.Terminal, 1)}
+	d := &demo{binary: binary, home: home, models: dirs.Models, provider: provider, upstream: server.URL, shot: sample.New(sample.Terminal, 1)}
 	fmt.Printf(`The endpoint here is a stand-in for a text-only model: it refuses pictures as real
 ones do, and answers "ok" to all else. The proxy and the OCR are real.
 The picture is a generated screenshot of a terminal (%d kB).
@@ -64,6 +69,7 @@ The picture is a generated screenshot of a terminal (%d kB).
 
 type demo struct {
 	binary, home string
+	models       string
 	provider     *fake.Provider
 	upstream     string
 	shot         sample.Sample
@@ -87,7 +93,7 @@ func (d *demo) withoutLendeye() error {
 
 func (d *demo) firstTurn() (err error) {
 	fmt.Printf("\n2. The same request through `lendeye serve --upstream %s/v1`:\n\n", d.upstream)
-	if d.told, err = d.through(os.Getenv("PATH")); err != nil {
+	if d.told, err = d.through("LENDEYE_MODELS=" + d.models); err != nil {
 		return err
 	}
 	fmt.Print("\n   The model was told:\n\n")
@@ -95,14 +101,20 @@ func (d *demo) firstTurn() (err error) {
 	recall := sample.Recall(d.shot.Text, d.told)
 	fmt.Printf("\n   That has %.0f%% of the screenshot's words.\n", 100*recall)
 	if recall < minRecall {
-		return errors.New("too little of the screenshot reached the model; `lendeye doctor` checks Tesseract")
+		return errors.New("too little of the screenshot reached the model; `lendeye setup` puts local OCR in place")
 	}
+	for _, id := range d.shot.Identifiers {
+		if !strings.Contains(d.told, id) {
+			return fmt.Errorf("%s was misread; `lendeye setup` puts the better OCR in place", id)
+		}
+	}
+	fmt.Printf("   All %d of its hashes, addresses and paths are exact.\n", len(d.shot.Identifiers))
 	return nil
 }
 
 func (d *demo) secondTurn() error {
-	fmt.Print("\n3. The second turn, with the proxy restarted and Tesseract taken off its PATH:\n\n")
-	told, err := d.through("", fake.Assistant(fake.Text("ok")), fake.User(fake.Text(followUp)))
+	fmt.Print("\n3. The second turn, with the proxy restarted and its OCR taken away:\n\n")
+	told, err := d.through("LENDEYE_MODELS=", fake.Assistant(fake.Text("ok")), fake.User(fake.Text(followUp)))
 	if err != nil {
 		return err
 	}
@@ -113,10 +125,10 @@ func (d *demo) secondTurn() error {
 	return nil
 }
 
-// through takes a turn through a new proxy with that PATH, and returns the text
+// through takes a turn through a new proxy with that variable, and returns the text
 // that reached the model.
-func (d *demo) through(path string, later ...fake.Option) (told string, err error) {
-	url, stop, err := serve(d.binary, d.upstream+"/v1", d.home, path)
+func (d *demo) through(variable string, later ...fake.Option) (told string, err error) {
+	url, stop, err := serve(d.binary, d.upstream+"/v1", d.home, variable)
 	if err != nil {
 		return "", err
 	}

@@ -9,11 +9,11 @@ import (
 	"strings"
 )
 
-// serve starts `lendeye serve` on a free port, with its own home and PATH, and
+// serve starts `lendeye serve` on a free port, with its own home, no PATH and one more variable, and
 // returns once it is listening.
-func serve(binary, upstream, home, path string) (url string, stop func(), err error) {
+func serve(binary, upstream, home, variable string) (url string, stop func(), err error) {
 	cmd := exec.Command(binary, "serve", "--upstream", upstream, "--listen", "127.0.0.1:0")
-	cmd.Env = append(os.Environ(), "LENDEYE_HOME="+home, "LENDEYE_OFFLINE=1", "PATH="+path)
+	cmd.Env = append(os.Environ(), "LENDEYE_HOME="+home, "LENDEYE_OFFLINE=1", "PATH=", variable)
 	log, err := cmd.StderrPipe()
 	if err != nil {
 		return "", nil, err

@@ -3,7 +3,6 @@ package doctor
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"os"
 	"slices"
@@ -15,7 +14,6 @@ import (
 
 	"github.com/lendeye/lendeye"
 	"github.com/lendeye/lendeye/internal/config"
-	"github.com/lendeye/lendeye/internal/ocr"
 )
 
 // staleCatalog is the age at which a catalog has probably missed new models.
@@ -82,7 +80,7 @@ func Examine(ctx context.Context, s Setup) ([]Finding, error) {
 	defer e.engine.Close()
 	e.admin = e.engine.Admin()
 	e.checkStore(ctx)
-	e.checkTesseract(ctx)
+	e.checkOCR(ctx)
 	e.checkCatalog()
 	offers, err := e.checkEndpoints(ctx)
 	if err == nil {
@@ -135,23 +133,6 @@ func (e *exam) checkStore(ctx context.Context) {
 		fix = "start the server, or correct `store` in the settings"
 	}
 	e.add(Fault, "store", where+": "+e.explain(status.Err), fix+"; until then readings last only as long as the process")
-}
-
-func (e *exam) checkTesseract(ctx context.Context) {
-	if !config.On(e.Settings.Eyes.OCR) || !config.On(e.Settings.Eyes.Enabled) {
-		e.add(Info, "tesseract", "turned off in the settings", "")
-		return
-	}
-	version, languages, err := e.admin.Tesseract(ctx)
-	install := "install it: " + ocr.InstallHint()
-	switch {
-	case !e.admin.HasOCR():
-		e.add(Warning, "tesseract", "not on the PATH, so there is no OCR to fall back on", install)
-	case err != nil:
-		e.add(Fault, "tesseract", err.Error(), "re"+install)
-	default:
-		e.add(OK, "tesseract", fmt.Sprintf("version %s, with %s", version, strings.Join(languages, ", ")), "")
-	}
 }
 
 func (e *exam) checkCatalog() {

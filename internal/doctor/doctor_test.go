@@ -16,11 +16,14 @@ import (
 	"github.com/lendeye/lendeye/internal/config"
 	"github.com/lendeye/lendeye/internal/doctor"
 	"github.com/lendeye/lendeye/internal/fake"
+	"github.com/lendeye/lendeye/internal/ocrtest"
 )
 
 const goodKey, badKey = "sk-good-0123456789", "sk-bad-0123456789"
 
 type providers = map[string]config.Provider
+
+var models = ocrtest.Detach()
 
 // isolate gives the test an empty, offline home, no keys and no Tesseract.
 func isolate(t *testing.T) {
@@ -101,7 +104,7 @@ func TestASoundSetupHasNoFaultAndEachEyeReadsOnce(t *testing.T) {
 	}}}})
 	found.wantHealthy(t)
 	found.want(t, doctor.OK, "store: sqlite")
-	found.want(t, doctor.Warning, "tesseract", "install it")
+	found.want(t, doctor.Warning, "no OCR to fall back on", "lendeye setup")
 	found.want(t, doctor.Info, "catalog: the built-in table")
 	found.want(t, doctor.Info, "pictures", "main/eye ("+url+")")
 	if f := found.want(t, doctor.OK, "main/eye read 100%"); f.Seconds == 0 || f.Cost == nil || *f.Cost == 0 {
@@ -154,7 +157,7 @@ func TestANamedEyeThatCannotReadIsAFault(t *testing.T) {
 	found.want(t, doctor.Fault, "main/blind could not", "does not seem to see")
 	found.want(t, doctor.Fault, "main/absent could not", "check the model's name")
 	found.want(t, doctor.Fault, "main/barred is passed over")
-	found.want(t, doctor.Fault, "nothing here can read", "install Tesseract")
+	found.want(t, doctor.Fault, "nothing here can read", "lendeye setup")
 }
 
 func TestAnUpstreamsEyeIsTestedWithItsKeyAndExcusedWithoutOne(t *testing.T) {
@@ -229,5 +232,15 @@ func TestTesseractAloneIsEnough(t *testing.T) {
 	found := examine(t, doctor.Setup{})
 	found.wantHealthy(t)
 	found.want(t, doctor.OK, "tesseract: version", "eng")
-	found.want(t, doctor.OK, "tesseract read 100%")
+	found.want(t, doctor.OK, "ocr read 100%")
+	found.want(t, doctor.Warning, "Tesseract reads", "lendeye setup")
+}
+
+func TestPPOCRAloneIsEnough(t *testing.T) {
+	isolate(t)
+	t.Setenv("LENDEYE_MODELS", string(models.Folder(t)))
+	found := examine(t, doctor.Setup{})
+	found.wantHealthy(t)
+	found.want(t, doctor.OK, "PP-OCRv6 reads")
+	found.want(t, doctor.Info, "tesseract: not on the PATH", "install it")
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/lendeye/lendeye"
 	"github.com/lendeye/lendeye/internal/config"
-	"github.com/lendeye/lendeye/internal/ocr"
 	"github.com/lendeye/lendeye/internal/refusal"
 	"github.com/lendeye/lendeye/internal/sample"
 )
@@ -52,8 +51,8 @@ func (e *exam) checkEyes(ctx context.Context) error {
 	e.findings = append(e.findings, found...)
 	if !slices.ContainsFunc(found, func(f Finding) bool { return f.Level == OK || f.Level == Info }) {
 		fix := "name a model that sees with --eyes PROVIDER/MODEL or eyes.models"
-		if config.On(e.Settings.Eyes.OCR) && !e.admin.HasOCR() {
-			fix += ", or install Tesseract: " + ocr.InstallHint()
+		if config.On(e.Settings.Eyes.OCR) && e.admin.OCR() == "" {
+			fix += ", or run `lendeye setup` for local OCR"
 		}
 		e.add(Fault, "eyes", "nothing here can read a picture, so a blind model would get only notes", fix)
 	}
@@ -97,7 +96,7 @@ func (e *exam) eyes(ctx context.Context) (eyes []eye, err error) {
 			e.add(Warning, "eyes", name+" is passed over, since its provider has no key that lendeye may use", "give the provider an API key of its own")
 		}
 	}
-	if e.admin.HasOCR() {
+	if e.admin.OCR() != "" {
 		eyes = append(eyes, eye{name: lendeye.OCR, place: "this machine", ref: lendeye.Ref{Model: lendeye.OCR}})
 	}
 	return eyes, nil
@@ -134,7 +133,7 @@ func (e *exam) tryEye(ctx context.Context, eye eye, picture []byte) Finding {
 func fixFor(eye eye, class lendeye.Class) string {
 	switch {
 	case eye.name == lendeye.OCR:
-		return "reinstall it with its English data: " + ocr.InstallHint()
+		return "run `lendeye setup`"
 	case class == lendeye.ClassAuth:
 		return "give its provider a key that may use this model"
 	case class == lendeye.ClassQuota:

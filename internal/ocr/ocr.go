@@ -1,117 +1,214 @@
-// Package ocr reads the text in a picture with the tesseract program.
-//
-// Tesseract was made for scanned pages, so the rest is done here. Prepare turns
-// any colours into ink, erases fills and rules, and gathers the shapes that are
-// left into lines. Read has Tesseract read each line, tries other languages where
-// it did badly, and lays the text out as it was in the picture.
+// Package ocr reads the text in a picture on this machine: with PP-OCR where that is set up,
+// and otherwise with Tesseract, which also reads the scripts that PP-OCR lacks.
 package ocr
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"os"
-	"os/exec"
-	"runtime"
-	"slices"
-	"strings"
-	"sync/atomic"
+	"log/slog"
+	"net/http"
+	"sync"
 	"time"
+
+	"github.com/lendeye/lendeye/internal/ocr/install"
+	"github.com/lendeye/lendeye/internal/ocr/tesseract"
+	"github.com/lendeye/lendeye/internal/ocr/worker"
+	"github.com/lendeye/lendeye/internal/picture/resample"
+	"github.com/lendeye/lendeye/internal/task"
 )
 
-// ErrMissing means that there is no tesseract program. InstallHint says how to get one.
-var ErrMissing = errors.New("tesseract is not installed")
+// ErrMissing means that there is no engine to read with.
+var ErrMissing = errors.New("no local OCR is set up: run lendeye setup")
 
-// Tesseract is the installed program. It is safe for concurrent use, and runs
-// at most one child for each core however many calls there are.
-type Tesseract struct {
-	path      string
-	cores     chan struct{}
-	languages atomic.Pointer[[]string]
+// An Engine is what reads. Its value is the name that the model is told.
+type Engine string
+
+// The engines.
+const (
+	PPOCR     Engine = "PP-OCRv6"
+	Tesseract Engine = "tesseract"
+)
+
+const (
+	// lookAgain is how soon PP-OCR's files are looked for again, since lendeye setup may have run.
+	lookAgain = 5 * time.Second
+	// tryAgain is how long PP-OCR is left alone once it has failed, or a download has.
+	tryAgain = 5 * time.Minute
+)
+
+// Options are what a Reader works with.
+type Options struct {
+	Folder install.Folder
+	// Client downloads missing weights. Nil means that they are not.
+	Client *http.Client
+	Tasks  *task.Group
+	Logger *slog.Logger
+	Now    func() time.Time
 }
 
-// Find looks for tesseract on the PATH. It starts no process.
-func Find() (*Tesseract, error) {
-	path, err := exec.LookPath("tesseract")
-	if err != nil {
-		return nil, ErrMissing
-	}
-	return &Tesseract{path: path, cores: make(chan struct{}, min(runtime.NumCPU(), runtime.GOMAXPROCS(0)))}, nil
+// A Reader reads with the best engine that works. It is safe for concurrent use, and must be closed.
+type Reader struct {
+	folder    install.Folder
+	client    *http.Client
+	tasks     *task.Group
+	log       *slog.Logger
+	now       func() time.Time
+	tesseract *tesseract.Tesseract // nil if it is not installed
+
+	mu     sync.Mutex
+	neural *neural // nil while PP-OCR cannot be used
+	// Then lack says why, and it is not looked for again before retryAt.
+	lack             error
+	retryAt, fetchAt time.Time
+	closed           bool
 }
 
-// InstallHint returns the command that installs Tesseract on this system.
-func InstallHint() string {
-	switch runtime.GOOS {
-	case "darwin":
-		return "brew install tesseract"
-	case "windows":
-		return "winget install UB-Mannheim.TesseractOCR"
+// neural is PP-OCR, with all of its files there.
+type neural struct {
+	*worker.Worker
+	// verify checks the weights, once.
+	verify func() error
+}
+
+// New returns a reader. It starts no process.
+func New(o Options) *Reader {
+	r := &Reader{folder: o.Folder, client: o.Client, tasks: o.Tasks, log: o.Logger, now: o.Now}
+	r.tesseract, _ = tesseract.Find() // without it, notes say how to get a reader
+	return r
+}
+
+// Close ends the worker.
+func (r *Reader) Close() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.closed = true
+	if r.neural != nil {
+		r.neural.Close()
 	}
-	for _, manager := range []struct{ program, arguments string }{
-		{"dnf", "install tesseract"},
-		{"pacman", "-S tesseract tesseract-data-eng"},
-		{"zypper", "install tesseract-ocr"},
-		{"apk", "add tesseract-ocr tesseract-ocr-data-eng"},
-	} {
-		if _, err := exec.LookPath(manager.program); err == nil {
-			return "sudo " + manager.program + " " + manager.arguments
+}
+
+// Engine returns the engine that would read now, or "".
+func (r *Reader) Engine() Engine {
+	if n, _ := r.find(); n != nil {
+		return PPOCR
+	}
+	if r.tesseract != nil {
+		return Tesseract
+	}
+	return ""
+}
+
+// Tesseract returns the installed program, or nil.
+func (r *Reader) Tesseract() *tesseract.Tesseract { return r.tesseract }
+
+// find returns PP-OCR, or why it cannot be used.
+func (r *Reader) find() (*neural, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.neural == nil && !r.closed && !r.now().Before(r.retryAt) {
+		var found install.Found
+		if found, r.lack = r.folder.Find(); r.lack == nil {
+			r.neural = &neural{worker.New(found.Program, found.Files), sync.OnceValue(r.folder.Verify)}
 		}
+		r.retryAt = r.now().Add(lookAgain)
 	}
-	return "sudo apt-get install tesseract-ocr"
+	return r.neural, r.lack
 }
 
-// Version returns Tesseract's version, such as "5.3.0".
-func (t *Tesseract) Version(ctx context.Context) (string, error) {
-	out, err := t.run(ctx, nil, "--version")
+// Check runs each of PP-OCR's networks, and returns the version of ONNX Runtime. An error says what to do.
+func (r *Reader) Check(ctx context.Context) (version string, _ error) {
+	n, err := r.find()
+	if n == nil {
+		return "", cmp.Or(err, worker.ErrClosed)
+	}
+	return n.check(ctx)
+}
+
+func (n *neural) check(ctx context.Context) (version string, _ error) {
+	if err := n.verify(); err != nil {
+		return "", err
+	}
+	blank := resample.NewPlane(worker.TileStep, worker.TileStep, 1)
+	_, err := n.Detect(ctx, blank)
+	for by := worker.Fast; by <= worker.Accurate && err == nil; by++ {
+		_, err = n.Recognise(ctx, worker.Line{Pixels: resample.NewPlane(worker.LineHeight, worker.LineHeight, 1), By: by})
+	}
 	if err != nil {
 		return "", err
 	}
-	words := strings.Fields(out)
-	if len(words) < 2 {
-		return "", fmt.Errorf("%s gave no version: install Tesseract 4 or later", t.path)
-	}
-	return strings.TrimPrefix(words[1], "v"), nil
+	return n.Version(ctx)
 }
 
-// Languages returns Tesseract's names for the installed languages, such as "eng". It asks only once.
-func (t *Tesseract) Languages(ctx context.Context) ([]string, error) {
-	if known := t.languages.Load(); known != nil {
-		return slices.Clone(*known), nil
-	}
-	out, err := t.run(ctx, nil, "--list-langs")
-	if err != nil {
-		return nil, err
-	}
-	_, names, _ := strings.Cut(out, "\n")
-	languages := slices.DeleteFunc(strings.Fields(names), func(name string) bool {
-		return name == "osd" || name == "equ" || name == "snum" // models, but not of languages
-	})
-	if len(languages) == 0 {
-		return nil, errors.New("tesseract has no language data: install its English package, or set TESSDATA_PREFIX to the folder that holds it")
-	}
-	t.languages.Store(&languages)
-	return slices.Clone(languages), nil
-}
+// A networksError is a failure of PP-OCR, and not of the picture's decoder.
+type networksError struct{ error }
 
-// run waits for a free core and returns what tesseract printed. The end of ctx ends the child.
-func (t *Tesseract) run(ctx context.Context, stdin []byte, args ...string) (string, error) {
-	select {
-	case t.cores <- struct{}{}:
-		defer func() { <-t.cores }()
-	case <-ctx.Done():
-		return "", fmt.Errorf("waiting to run tesseract: %w", ctx.Err())
+func (e *networksError) Unwrap() error { return e.error }
+
+// Read reads a picture. If PP-OCR fails, Tesseract reads it.
+func (r *Reader) Read(ctx context.Context, frames Frames) (Result, error) {
+	n, _ := r.find()
+	if n == nil {
+		return r.readWithTesseract(ctx, frames)
 	}
-	var stdout, stderr strings.Builder
-	cmd := exec.CommandContext(ctx, t.path, args...)
-	cmd.Env = append(os.Environ(), "OMP_THREAD_LIMIT=1") // its threads cost more than they give
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(stdin), &stdout, &stderr
-	cmd.WaitDelay = time.Second
-	if err := cmd.Run(); err != nil {
-		if ctx.Err() != nil {
-			return "", fmt.Errorf("tesseract was stopped: %w", ctx.Err())
+	n.Start() // it loads while the picture is decoded
+	err := n.verify()
+	if err == nil {
+		var res Result
+		res, err = r.readWithNetworks(ctx, n, frames)
+		if _, theirs := errors.AsType[*networksError](err); !theirs || ctx.Err() != nil {
+			return res, err
 		}
-		return "", fmt.Errorf("tesseract failed (%w): %.300s", err, strings.Join(strings.Fields(stderr.String()), " "))
 	}
-	return stdout.String(), nil
+	r.failed(ctx, n, err)
+	if r.tesseract == nil {
+		return Result{}, err
+	}
+	return r.readWithTesseract(ctx, frames)
+}
+
+// failed logs that PP-OCR has failed, and sets it aside unless it did so only on one picture.
+func (r *Reader) failed(ctx context.Context, n *neural, err error) {
+	_, lack := n.check(ctx)
+	if lack == nil || ctx.Err() != nil {
+		if !task.LogPanic(r.log, err) {
+			r.log.Warn("PP-OCR failed on a picture", "error", err)
+		}
+		return
+	}
+	r.mu.Lock()
+	current := r.neural == n
+	if current {
+		r.neural, r.lack, r.retryAt = nil, lack, r.now().Add(tryAgain)
+	}
+	r.mu.Unlock()
+	if current {
+		n.Close()
+		r.log.Warn("PP-OCR cannot be used", "error", lack, "fix", "run lendeye setup")
+		r.Need()
+	}
+}
+
+// Need says that a picture is to be read. If only weights are missing or damaged, they are
+// downloaded in the background.
+func (r *Reader) Need() {
+	_, lack := r.find()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.client == nil || !errors.Is(lack, install.ErrWeights) || r.now().Before(r.fetchAt) {
+		return
+	}
+	r.fetchAt = r.now().Add(tryAgain)
+	r.tasks.Share("PP-OCR's weights", func(ctx context.Context, _ func()) {
+		r.log.Info("downloading PP-OCR's weights", "to", string(r.folder))
+		if err := r.folder.Download(ctx, r.client, func(done, total int64) {}); err != nil {
+			if ctx.Err() == nil {
+				r.log.Warn("PP-OCR's weights could not be downloaded", "error", err)
+			}
+			return
+		}
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.retryAt = time.Time{}
+	})
 }

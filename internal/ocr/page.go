@@ -2,176 +2,50 @@ package ocr
 
 import (
 	"image"
+	"math"
 	"slices"
+
+	"github.com/lendeye/lendeye/internal/ocr/ppocr"
+	"github.com/lendeye/lendeye/internal/picture/resample"
 )
 
+// What is kept of a picture while it is read. Colour helps with coloured text, but a large
+// picture is kept in grey, and a larger one is shrunk. Its text, if a person can read it, survives that.
 const (
-	// A larger picture is shrunk first. Its text, if a person can read it, survives that.
-	maxShortSide, maxWidth, maxPixels = 4096, 16384, 64 << 20
-	// A long picture is searched in bands, which overlap by more than a line.
-	bandPixels, bandOverlap = 6 << 20, 256
-	// zoom is the step between the copies in which ever larger letters are sought.
-	zoom = 4
-	// shortestShrunk is the least letter height in such a copy. Smaller ones are read from the copy before.
-	shortestShrunk = 9
-	// maxShapes is several times the letters that can be read within a turn's deadline.
-	maxShapes = 200_000
-	// maxPatches and maxSpans bound the memory that a fine texture takes in one band.
-	maxPatches, maxSpans = 2 * maxShapes, 1 << 19
+	mostColourPixels, mostPixels = 10 << 20, 48 << 20
+	longestShortSide, widest     = 4096, 16384
 )
 
-// A Page is the lines of text that were found in a picture, cut out and ready to read.
-type Page struct {
-	lines []line
-	cut   bool // there was more than could be kept
+// Memory returns about how many bytes reading a picture of some size takes, beside decoding it.
+func Memory(size image.Point) int64 {
+	pixels := int64(size.X) * int64(size.Y)
+	kept := min(4*pixels, mostPixels)
+	return kept + min(2*kept, ppocr.MostBytes) + min(12*pixels, 64<<20) // a turned copy, and the search for ink
 }
 
-// A line is a row of cells that share a baseline and a size.
-type line struct {
-	cells []cell
-	size  int // the height of its taller letters, in the cells' own pixels
-	scale int // how many of the picture's pixels make one of those
-}
-
-// A cell is a stretch of text with no wide gap in it.
-type cell struct {
-	ink      *image.Gray // its bounds are its place
-	middles  []float64   // of its letters, from its left
-	baseline int         // from its top
-	clean    bool        // it stands on a plain background, unlike most of what only looks like text
-}
-
-// Prepare finds the lines of text in img. It keeps no reference to img.
-func Prepare(img image.Image) Page {
-	bounds, shrink := img.Bounds(), 1
-	for min(bounds.Dx(), bounds.Dy()) > maxShortSide*shrink || bounds.Dx() > maxWidth*shrink || bounds.Dx()*bounds.Dy() > maxPixels*shrink*shrink {
-		shrink++
+// keep returns a copy of a picture to read.
+func keep(img *image.RGBA) resample.Plane {
+	w, h := img.Rect.Dx(), img.Rect.Dy()
+	if w*h <= mostColourPixels && w <= widest {
+		return resample.Plane{Pix: slices.Clone(img.Pix), Stride: img.Stride, Width: w, Height: h, Channels: 4}
 	}
-	w, h := bounds.Dx()/shrink, bounds.Dy()/shrink
-	if w < shortest || h < shortest {
-		return Page{}
-	}
-
-	var p Page
-	budget, band := maxShapes, max(bandPixels/w/bandOverlap, 2)*bandOverlap
-	for top := 0; top < h && !p.cut; top += band {
-		from, to := max(top-bandOverlap, 0), min(top+band+bandOverlap, h)
-		t := tonesOf(img, image.Rect(0, from*shrink, w*shrink, to*shrink).Add(bounds.Min), shrink)
-		for scale := 1; min(t.w, t.h) >= shortest && scale <= zoom*zoom; scale, t = scale*zoom, t.shrunk(zoom) {
-			ink := t.ink()
-			shapes, cut := shapesOf(ink)
-			p.cut = p.cut || cut
-			if budget -= len(shapes); budget < 0 {
-				shapes, p.cut = shapes[:max(len(shapes)+budget, 0)], true
-			}
-			for _, shapes := range rowsOf(phrasesOf(shapes)) {
-				row := newGroup(shapes)
-				middle := from + scale*(row.Min.Y+row.Max.Y)/2
-				if middle >= top && middle < top+band && (scale == 1 || row.size >= shortestShrunk) {
-					p.add(ink, row, scale, from/scale)
-				}
+	scale := min(1, math.Sqrt(mostPixels/float64(w*h)), longestShortSide/float64(min(w, h)), widest/float64(w))
+	scaled := func(n int) int { return max(int(float64(n)*scale), min(n, 1)) }
+	page := resample.NewPlane(scaled(w), scaled(h), 1)
+	const bandHeight = 512
+	band := resample.NewPlane(w, min(bandHeight, h), 1)
+	for top := 0; top < h; top += bandHeight {
+		band.Height = min(bandHeight, h-top)
+		for y := range band.Height {
+			from, to := img.Pix[(top+y)*img.Stride:], band.Row(y)
+			for x := range to {
+				to[x] = uint8((uint(from[4*x]) + 2*uint(from[4*x+1]) + uint(from[4*x+2])) / 4)
 			}
 		}
-	}
-	return p
-}
-
-// add cuts a row out of the ink of a band that starts at top.
-func (p *Page) add(ink *image.Gray, row group, scale, top int) {
-	l := line{size: max(row.size, shortest), scale: scale}
-	cells, baseline := cellsOf(row), row.baseline()
-	amongText := slices.ContainsFunc(cells, func(g group) bool { return g.lettered() && clean(ink, g) })
-	for _, g := range cells {
-		c := cell{ink: cutOut(ink, g), clean: amongText || clean(ink, g)}
-		if c.baseline = baseline - c.ink.Rect.Min.Y; g.letters() >= 3 {
-			c.baseline = g.baseline() - c.ink.Rect.Min.Y
-		}
-		for _, s := range g.shapes {
-			if s.Dx() <= row.size*5/4 { // or it is several letters
-				c.middles = append(c.middles, float64(s.Min.X+s.Max.X)/2-float64(c.ink.Rect.Min.X))
-			}
-		}
-		if c.clean || g.lettered() {
-			c.ink.Rect = c.ink.Rect.Add(image.Pt(0, top))
-			l.cells = append(l.cells, c)
+		if rows := scaled(top+band.Height) - scaled(top); rows > 0 {
+			small := resample.Resize(band, page.Width, rows)
+			copy(page.Pix[scaled(top)*page.Stride:], small.Pix[:rows*small.Stride])
 		}
 	}
-	if l.cells != nil {
-		p.lines = append(p.lines, l)
-	}
-}
-
-// letters counts the shapes in g that are as tall as a letter and stand level with a neighbour.
-func (g group) letters() (n int) {
-	var last shape
-	for _, s := range g.shapes {
-		if s.Dy() < max(g.size/2, shortest) {
-			continue
-		}
-		if last.Empty() || abs(s.Max.Y-last.Max.Y) <= g.size/8 {
-			n++
-		}
-		last = s
-	}
-	return n
-}
-
-// lettered reports whether g has the look of words, and not of a texture.
-func (g group) lettered() bool {
-	n := g.letters()
-	return n >= 3 && 2*n >= len(g.shapes)
-}
-
-// baseline is where most of g's letters stand.
-func (g group) baseline() int {
-	var feet []int
-	for _, s := range g.shapes {
-		if 2*s.Dy() >= g.size {
-			feet = append(feet, s.Max.Y)
-		}
-	}
-	slices.Sort(feet)
-	return feet[len(feet)/3] // some hang below it
-}
-
-// clean reports whether the background is even along the top and the bottom of g.
-func clean(ink *image.Gray, g group) bool {
-	rough, tolerance := 0, 8
-	if g.letters() >= 3 {
-		tolerance = max(int(strongest(g.shapes))/6, faint) // a JPEG rings around strong text
-	}
-	around := g.Inset(-2).Intersect(ink.Rect)
-	for _, y := range []int{around.Min.Y, around.Max.Y - 1} {
-		edge := ink.Pix[ink.PixOffset(around.Min.X, y):][:around.Dx()]
-		for x := 1; x < len(edge); x++ {
-			if !near(edge[x], edge[x-1], tolerance) {
-				rough++
-			}
-		}
-	}
-	return rough*10 < around.Dx()
-}
-
-func strongest(shapes []shape) (peak uint8) {
-	for _, s := range shapes {
-		peak = max(peak, s.peak)
-	}
-	return peak
-}
-
-// cutOut copies the ink of g, and not that of a line above or below, at full contrast.
-func cutOut(ink *image.Gray, g group) *image.Gray {
-	out := image.NewGray(g.Inset(-1).Intersect(ink.Rect))
-	for i, s := range g.shapes {
-		// Words differ in colour, so each shape is judged by its neighbours.
-		peak := strongest(g.shapes[max(i-2, 0):min(i+3, len(g.shapes))])
-		r := image.Rect(s.Min.X-g.size/2, s.Min.Y-1, s.Max.X+g.size/2, s.Max.Y+1).Intersect(out.Rect)
-		for y := r.Min.Y; y < r.Max.Y; y++ {
-			to := out.Pix[out.PixOffset(r.Min.X, y):]
-			for x, v := range ink.Pix[ink.PixOffset(r.Min.X, y):][:r.Dx()] {
-				to[x] = uint8(min(int(v)*255/int(peak), 255))
-			}
-		}
-	}
-	return out
+	return page
 }

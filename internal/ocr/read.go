@@ -1,196 +1,110 @@
 package ocr
 
 import (
-	"cmp"
 	"context"
 	"image"
-	"slices"
-	"strconv"
-	"strings"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/lendeye/lendeye/internal/ocr/ink"
+	"github.com/lendeye/lendeye/internal/ocr/layout"
+	"github.com/lendeye/lendeye/internal/ocr/ppocr"
+	"github.com/lendeye/lendeye/internal/picture/resample"
 	"github.com/lendeye/lendeye/internal/task"
 	"github.com/lendeye/lendeye/internal/wording"
 )
 
-// The work for one child, in letter heights of line: enough to be worth its start, and bounded in memory.
-const leastBatch, largestBatch = 75, 8000
+// Frames shows a picture to a reader: once, or for each frame of an animation that differs from the one
+// before, until show returns false. The reader does not keep the pixels. It reports whether that was all.
+type Frames func(show func(number int, img *image.RGBA) (more bool)) (all bool, err error)
 
-// A word is what Tesseract made of a part of a strip.
-type word struct {
-	text        string
-	left, right int
-	confidence  float64 // 0 to 100
-}
-
-// A passage is a cell and what it says.
-type passage struct {
-	cell
-	line  *line
-	words []word
-	text  string // the words, once they are final
-}
-
-// A Result is what was read in a page.
+// A Result is what was read in a picture.
 type Result struct {
+	By Engine
 	// Text has its lines, indentation and columns, and is empty if it has no text.
 	Text string
-	// Certain holds the words that leave little doubt. Text in a script that is not
-	// installed comes out as nonsense, which is not among them.
+	// Certain holds the words that leave little doubt.
 	Certain []string
+	// Partial means that some frames were left out.
+	Partial bool
 }
 
-// certainty is the least confidence of a certain word. Its passage may have 10 less.
-const certainty = 88
-
-// Read reads a page. Each line is read on its own, so the result does not depend on
-// how the work is shared among the cores. A panic is returned as a [*task.PanicError].
-func (t *Tesseract) Read(ctx context.Context, p Page) (r Result, err error) {
-	err = task.Guard(func() error {
-		r, err = t.read(ctx, p)
-		return err
-	})
-	return r, err
+// A page is what was read in one frame.
+type page struct {
+	number int
+	rows   [][]layout.Passage
+	// notes go before the text.
+	notes []string
+	cut   bool
 }
 
-func (t *Tesseract) read(ctx context.Context, p Page) (Result, error) {
-	if len(p.lines) == 0 {
-		return Result{}, nil
+// readWithTesseract reads the first frame.
+func (r *Reader) readWithTesseract(ctx context.Context, frames Frames) (Result, error) {
+	if r.tesseract == nil {
+		return Result{}, ErrMissing
 	}
-	installed, err := t.Languages(ctx)
+	var lines ink.Page
+	if _, err := frames(func(_ int, img *image.RGBA) bool { lines = ink.Find(img); return false }); err != nil {
+		return Result{}, err
+	}
+	rows, err := r.tesseract.Read(ctx, lines)
 	if err != nil {
 		return Result{}, err
 	}
-	first, others := languageOrder(installed)
-	passages, err := t.recognise(ctx, first, p.lines)
-	if err != nil {
-		return Result{}, err
-	}
-	if err := t.reconsider(ctx, passages, others); err != nil {
-		return Result{}, err
-	}
-	passages = distinct(believable(passages))
-	r := Result{Certain: certainWords(passages), Text: layOut(passages)}
-	if p.cut && r.Text != "" {
-		r.Text += "\n\n" + wording.TooMuchToRead
-	}
-	return r, nil
+	p := page{rows: rows, cut: lines.Cut, notes: r.missingScript(ctx, lines, rows)}
+	return result(Tesseract, []page{p}), ctx.Err()
 }
 
-func certainWords(passages []passage) (words []string) {
-	for _, p := range passages {
-		around := p.confidence()
-		for _, w := range p.words {
-			if min(w.confidence, around+10) >= certainty {
-				words = append(words, w.text)
-			}
-		}
-	}
-	return words
-}
-
-// recognise reads lines in one language, on as many cores as pay, and returns a passage for each cell.
-func (t *Tesseract) recognise(ctx context.Context, language string, lines []line) ([]passage, error) {
-	work := 0
-	for _, l := range lines {
-		work += l.length()
-	}
-	children := max(min(work/leastBatch, cap(t.cores)), work/largestBatch+1)
-
-	results := make([][]passage, children)
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(cap(t.cores))
-	for child, start, end, done := 0, 0, 0, 0; end < len(lines); child, start = child+1, end {
-		for ; end < len(lines) && (end == start || done*children < work*(child+1)); end++ {
-			done += lines[end].length()
-		}
-		batch := lines[start:end]
-		read := func() (err error) {
-			results[child], err = t.recogniseBatch(ctx, language, batch)
+// readWithNetworks reads every frame. The last, which is most often the only one, is read
+// after its decoder has given back its memory.
+func (r *Reader) readWithNetworks(ctx context.Context, networks ppocr.Networks, frames Frames) (Result, error) {
+	var (
+		pages   []page
+		waiting resample.Plane
+		number  int
+		failed  error
+	)
+	read := func() {
+		var p page
+		failed = task.Guard(func() (err error) {
+			p, err = r.readPage(ctx, networks, waiting)
 			return err
-		}
-		group.Go(func() error { return task.Guard(read) })
+		})
+		p.number = number
+		pages = append(pages, p)
 	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	return slices.Concat(results...), nil
-}
-
-// length is the work of reading l, in letter heights.
-func (l line) length() (n int) {
-	for _, c := range l.cells {
-		n += 2 + c.ink.Rect.Dx()/l.size
-	}
-	return n
-}
-
-func (t *Tesseract) recogniseBatch(ctx context.Context, language string, lines []line) (passages []passage, err error) {
-	strips, firstCell := make([]strip, len(lines)), make([]int, len(lines))
-	for i := range lines {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		strips[i], firstCell[i] = lines[i].strip(), len(passages)
-		for _, c := range lines[i].cells {
-			passages = append(passages, passage{cell: c, line: &lines[i]})
-		}
-	}
-	// Mode 7 takes each page as one line.
-	table, err := t.run(ctx, multipage(strips), "stdin", "stdout", "-l", language, "--psm", "7", "--dpi", "300",
-		"-c", "tessedit_do_invert=0", "-c", "tessedit_create_tsv=1")
-	if err != nil {
-		return nil, err
-	}
-	for row := range strings.Lines(table) {
-		if page, w, ok := parseWord(row); ok && page >= 0 && page < len(strips) {
-			n, w := strips[page].locate(w, lines[page].size)
-			p := &passages[firstCell[page]+n]
-			p.words = append(p.words, w)
-		}
-	}
-	return passages, nil
-}
-
-// parseWord reads a row of Tesseract's table, if it is that of a word. Pages count from 0.
-func parseWord(row string) (page int, w word, ok bool) {
-	f := strings.Split(row, "\t")
-	if len(f) != 12 || f[0] != "5" {
-		return 0, w, false
-	}
-	page, pageErr := strconv.Atoi(f[1])
-	left, leftErr := strconv.Atoi(f[6])
-	width, widthErr := strconv.Atoi(f[8])
-	confidence, confidenceErr := strconv.ParseFloat(f[10], 64)
-	w = word{strings.TrimSpace(f[11]), left, left + width, confidence}
-	return page - 1, w, w.text != "" && cmp.Or(pageErr, leftErr, widthErr, confidenceErr) == nil
-}
-
-// place is where p is in the picture.
-func (p passage) place() image.Rectangle {
-	r := p.ink.Rect.Inset(1)
-	return image.Rectangle{r.Min.Mul(p.line.scale), r.Max.Mul(p.line.scale)}
-}
-
-// confidence is that of p's words, weighted by their widths.
-func (p passage) confidence() float64 {
-	sum, width := 0.0, 0.0
-	for _, w := range p.words {
-		share := float64(max(w.right-w.left, 1))
-		sum, width = sum+share*w.confidence, width+share
-	}
-	return sum / max(width, 1)
-}
-
-// count returns how many of p's characters pass a test, in words of at least some confidence.
-func (p passage) count(confidence float64, test func(rune) bool) (n int) {
-	for _, w := range p.words {
-		for _, r := range w.text {
-			if w.confidence >= confidence && test(r) {
-				n++
+	all, err := frames(func(next int, img *image.RGBA) bool {
+		if waiting.Pix != nil {
+			if len(pages) == 0 {
+				networks = ppocr.Remembering(networks)
 			}
+			read()
 		}
+		waiting, number = keep(img), next
+		return failed == nil
+	})
+	if err == nil && failed == nil {
+		read()
 	}
-	return n
+	if failed != nil {
+		return Result{}, &networksError{failed}
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	res := result(PPOCR, pages)
+	res.Partial = !all
+	return res, nil
+}
+
+func (r *Reader) readPage(ctx context.Context, networks ppocr.Networks, pixels resample.Plane) (page, error) {
+	read, err := ppocr.Read(ctx, networks, pixels)
+	if err != nil {
+		return page{}, err
+	}
+	passages := r.withForeign(ctx, read.Passages, illegible(read.Ink, read.Passages))
+	p := page{rows: layout.Rows(passages)}
+	if read.Turn > 20 && read.Turn < 340 {
+		p.notes = []string{wording.Turned(read.Turn)}
+	}
+	p.notes = append(p.notes, r.missingScript(ctx, read.Ink, p.rows)...)
+	return p, ctx.Err()
 }

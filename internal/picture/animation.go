@@ -5,6 +5,7 @@ import (
 	"errors"
 	"image"
 	"image/draw"
+	"iter"
 	"slices"
 
 	"github.com/lendeye/lendeye/internal/task"
@@ -32,13 +33,13 @@ type frame struct {
 // framed reports whether the picture is read frame by frame.
 func (h *header) framed() bool { return h.Format == GIF || h.Format == WebP && h.Animated }
 
+// playable reports whether the picture is an animation whose frames can be had.
+func (h *header) playable() bool { return h.Animated && (h.framed() || h.Format == PNG) }
+
 // frames returns up to limit leading frames that can be played in bounded
 // time and memory, and whether those are all.
 func (h *header) frames(data []byte, limit int) (frames []frame, all bool, err error) {
-	each := gifFrames
-	if h.Format == WebP {
-		each = webpFrames
-	}
+	each := map[Format]func([]byte) iter.Seq[frame]{GIF: gifFrames, WebP: webpFrames, PNG: apngFrames}[h.Format]
 	played, all := 0, true
 	for f := range each(data) {
 		played += area(f.bounds.Size())
@@ -119,6 +120,21 @@ func (h *header) firstFrame(ctx context.Context, data []byte) (img image.Image, 
 	return img, err
 }
 
+// stills returns a function that makes a picture of the canvas, good until its next call.
+func (h *header) stills(data []byte) func(canvas *image.RGBA) *decoded {
+	colours := h.gamut(data)
+	var spare []byte
+	return func(canvas *image.RGBA) *decoded {
+		n, still := &decoded{header: *h, colours: colours}, *canvas
+		if !opaque(canvas) { // later frames need the transparency that load removes
+			spare = append(spare[:0], canvas.Pix...)
+			still.Pix = spare
+		}
+		n.load(&still)
+		return n
+	}
+}
+
 // frameViews shows an animation as a few frames, from its first to its last.
 func (h *header) frameViews(ctx context.Context, data []byte, l Limits) (Views, error) {
 	frames, all, err := h.frames(data, maxFrames)
@@ -130,19 +146,12 @@ func (h *header) frameViews(ctx context.Context, data []byte, l Limits) (Views, 
 		picks[i] = i * (len(frames) - 1) / (shownFrames - 1)
 	}
 	v := Views{Layout: Frames, Partial: !all}
-	colours := h.gamut(data)
-	var spare []byte
+	still := h.stills(data)
 	err = h.play(ctx, frames, func(i int, canvas *image.RGBA) error {
 		if !slices.Contains(picks[:], i) {
 			return nil
 		}
-		n, still := decoded{header: *h, colours: colours}, *canvas
-		if !opaque(canvas) { // later frames need the transparency that load removes
-			spare = append(spare[:0], canvas.Pix...)
-			still.Pix = spare
-		}
-		n.load(&still)
-		p, err := n.fit(ctx, l)
+		p, err := still(canvas).fit(ctx, l)
 		if err == nil {
 			v.Pictures = append(v.Pictures, p)
 		}

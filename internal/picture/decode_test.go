@@ -155,7 +155,7 @@ func TestCallersPastTheBudgetWaitAndCanLeave(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		d, small, large := newProcessor(), samples(t)[picture.PNG], encode(t, picture.BMP, plain(1000, 1000, red))
 		release, huge := make(chan struct{}), make(chan error, 1)
-		go func() { _ = d.With(t.Context(), large, func(image.Image) error { <-release; return nil }) }()
+		go func() { _ = firstFrame(t.Context(), d, large, func(*image.RGBA) { <-release }) }()
 		synctest.Wait()
 		check(t, d.Verify(t.Context(), small))
 

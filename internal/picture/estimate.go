@@ -18,10 +18,12 @@ func newEstimate(h header, data []byte) estimate { return estimate{h, h.decoding
 // after is the cost of an operation that allocates n bytes once it has the pixels.
 func (e estimate) after(n int64) int64 { return max(e.decode, e.load+n) }
 
-// with leaves room for what OCR makes of the pixels, which it searches in bands.
-func (e estimate) with(size image.Point) int64 {
-	return e.after(e.draw(size) + min(12*pixels(size), 64<<20))
+// searched is the cost of drawing decoded pixels, and of what OCR makes of them, which it searches in bands.
+func (e estimate) searched(size image.Point) int64 {
+	return e.draw(size) + min(12*pixels(size), 64<<20)
 }
+
+func (e estimate) still(size image.Point) int64 { return e.after(e.searched(size)) }
 
 func (e estimate) fit(size image.Point, l Limits) int64 { return e.after(e.written(size, l)) }
 
@@ -39,8 +41,12 @@ func (e estimate) tiles(l Limits) int64 {
 // animation is the cost of playing an animation, and keeping a file of some frames.
 func (e estimate) animation(data []byte, l Limits) int64 {
 	size := l.largest(e.size())
+	return e.playing(data) + e.written(size, l) + (shownFrames-1)*3*pixels(size)
+}
+
+func (e estimate) playing(data []byte) int64 {
 	const canvases = 2 // one to draw on, and a copy to show
-	return canvases*4*pixels(e.stored) + e.frameCost(data) + e.written(size, l) + (shownFrames-1)*3*pixels(size)
+	return canvases*4*pixels(e.stored) + e.frameCost(data)
 }
 
 // written is the cost of scaling and encoding decoded pixels.

@@ -68,7 +68,7 @@ func TestEstimatesCoverWhatIsAllocated(t *testing.T) {
 		estimates := picture.Estimates(file, l, region)
 		for operation, run := range map[string]func() error{
 			"Verify": func() error { return d.Verify(ctx, file) },
-			"With":   func() error { return d.With(ctx, file, func(image.Image) error { return nil }) },
+			"Frames": func() error { return firstFrame(ctx, d, file, func(*image.RGBA) {}) },
 			"Fit":    func() error { _, err := d.Fit(ctx, file, l); return err },
 			"Views":  func() error { _, err := d.Views(ctx, file, l); return err },
 			"Crop":   func() error { _, err := d.Crop(ctx, file, region); return err },

@@ -8,11 +8,11 @@ func Estimates(data []byte, l Limits, region image.Rectangle) map[string]int64 {
 	h, _ := readHeader(inMemory(data))
 	e := newEstimate(h, data)
 	fit := e.fit(l.largest(e.size()), l)
-	views := fit
+	views, frames := fit, e.still(e.size())
 	if e.Animated {
-		views = e.animation(data, l)
+		views, frames = e.animation(data, l), e.playing(data)+e.searched(e.size())
 	}
-	return map[string]int64{"Verify": e.decode, "With": e.with(e.size()), "Fit": fit, "Views": views, "Crop": e.crop(region.Size())}
+	return map[string]int64{"Verify": e.decode, "Frames": frames, "Fit": fit, "Views": views, "Crop": e.crop(region.Size())}
 }
 
 // InBands is how the encoders start their goroutines.

@@ -2,6 +2,7 @@ package picture_test
 
 import (
 	"bytes"
+	"context"
 	"encoding/binary"
 	"hash/crc32"
 	"image"
@@ -193,12 +194,16 @@ func shown(t testing.TB, p picture.Picture) image.Image {
 
 func pixels(t testing.TB, file []byte) (out *image.RGBA) {
 	t.Helper()
-	check(t, newProcessor().With(t.Context(), file, func(m image.Image) error {
+	check(t, firstFrame(t.Context(), newProcessor(), file, func(m *image.RGBA) {
 		out = image.NewRGBA(m.Bounds())
 		draw.Draw(out, out.Rect, m, image.Point{}, draw.Src)
-		return nil
 	}))
 	return out
+}
+
+func firstFrame(ctx context.Context, p *picture.Processor, file []byte, use func(*image.RGBA)) error {
+	_, err := p.Frames(ctx, file, func(_ int, m *image.RGBA) bool { use(m); return false })
+	return err
 }
 
 func near(a, b color.Color, tolerance uint8) bool {

@@ -128,6 +128,7 @@ func FuzzPicture(f *testing.F) {
 	f.Add(withSegment(withSegment(files[picture.JPEG], 0xe1, "Exif\x00\x00"+exif(6)), 0xe2, "ICC_PROFILE\x00\x01\x01"+displayP3()))
 	f.Add(animatedWebP())
 	f.Add(animatedGIF(f))
+	f.Add(animatedPNG(red, green))
 	d := newProcessor()
 	f.Fuzz(func(t *testing.T, file []byte) {
 		info, err := picture.Inspect(file)
@@ -141,11 +142,11 @@ func FuzzPicture(f *testing.F) {
 		if err != nil || info.Width*info.Height > 1<<16 {
 			return
 		}
-		err = d.With(t.Context(), file, func(m image.Image) error {
+		_, err = d.Frames(t.Context(), file, func(_ int, m *image.RGBA) bool {
 			if m.Bounds() != image.Rect(0, 0, info.Width, info.Height) {
 				t.Errorf("decoded %v from %+v", m.Bounds(), info)
 			}
-			return nil
+			return true
 		})
 		known := []error{nil, picture.ErrCorrupt, picture.ErrUnsupported, picture.ErrTooLarge, picture.ErrMemory}
 		if !slices.ContainsFunc(known, func(e error) bool { return errors.Is(err, e) }) {

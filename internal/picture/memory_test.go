@@ -34,7 +34,7 @@ func TestTheLargestPlainPictureIsAdmitted(t *testing.T) {
 	d, file := newProcessor(), claiming(16000, 8000)
 	_, views := d.Views(t.Context(), file, picture.Limits{})
 	_, fit := d.Fit(t.Context(), file, picture.Limits{MaxSide: 8000})
-	for _, err := range []error{views, fit, d.With(t.Context(), file, nil)} {
+	for _, err := range []error{views, fit, firstFrame(t.Context(), d, file, nil)} {
 		if !errors.Is(err, picture.ErrCorrupt) {
 			t.Errorf("got %v", err)
 		}
@@ -50,7 +50,7 @@ func TestASmallPictureDoesNotWaitForLargeWork(t *testing.T) {
 		d, file := picture.NewProcessor(work), encode(t, picture.PNG, page(400, 300))
 		_, err = d.Views(t.Context(), file, picture.Limits{})
 		check(t, err)
-		check(t, d.With(t.Context(), file, func(image.Image) error { return nil }))
+		check(t, firstFrame(t.Context(), d, file, func(*image.RGBA) {}))
 		check(t, d.Verify(t.Context(), encode(t, picture.PNG, page(1280, 720))))
 	})
 }
@@ -60,7 +60,7 @@ type faultyFile struct{ io.ReaderAt }
 func TestAPanicComesBackAsAnErrorOfOurs(t *testing.T) {
 	_, header := picture.InspectAt(faultyFile{}, 100)
 	_, band := picture.InBands(image.Rect(0, 0, 1, 2), 1, func(image.Rectangle) (int, error) { panic("in a band") })
-	use := newProcessor().With(t.Context(), samples(t)[picture.PNG], func(image.Image) error { panic("in use") })
+	use := firstFrame(t.Context(), newProcessor(), samples(t)[picture.PNG], func(*image.RGBA) { panic("in use") })
 	errs := []error{header, band, use}
 	if slices.ContainsFunc(errs, func(err error) bool { return !task.Panicked(err) }) {
 		t.Errorf("got %v", errs)

@@ -33,23 +33,6 @@ func (pr *Processor) Verify(ctx context.Context, data []byte) error {
 	})
 }
 
-// With calls use with the picture, or its first frame, as an upright and
-// opaque *image.RGBA in sRGB. It is scaled down only if it would otherwise pass
-// [MemoryLimit]. The pixels, and room for use to search them, count against the
-// budget until use returns, so use must neither keep them nor call the Processor.
-func (pr *Processor) With(ctx context.Context, data []byte, use func(image.Image) error) error {
-	return pr.run(ctx, data, func(e estimate) job {
-		size := affordable(e.size(), e.with)
-		return job{e.with(size), func() error {
-			n, err := load(ctx, e.header, data, size)
-			if err != nil {
-				return err
-			}
-			return use(n.rgba(size))
-		}}
-	})
-}
-
 // Fit encodes a picture anew, upright and without metadata, at the largest
 // size that meets l and [MemoryLimit]. One that is too small is padded.
 // Screenshots become PNG and photos JPEG; under a byte limit, fidelity gives way

@@ -33,7 +33,7 @@ const (
 
 // Views returns a picture for the eyes, as upright PNG or JPEG files without
 // metadata, each within l, at least 64 px a side and at most 4 megapixels. A
-// tall picture is cut into at most 16 tiles, and an animated GIF or WebP
+// tall picture is cut into at most 16 tiles, and an animation
 // becomes at most 4 frames, or its first if playing it would pass [MemoryLimit].
 func (pr *Processor) Views(ctx context.Context, data []byte, l Limits) (v Views, err error) {
 	l = l.Tighten(Limits{Formats: []Format{PNG, JPEG}, MinSide: lower(64, l.MaxSide), MaxPixels: viewPixels})
@@ -42,7 +42,7 @@ func (pr *Processor) Views(ctx context.Context, data []byte, l Limits) (v Views,
 		if e.tall(l) {
 			cost = e.tiles(l)
 		}
-		if e.Animated && e.framed() {
+		if e.playable() {
 			if playing := e.animation(data, l); playing <= MemoryLimit {
 				views, cost = e.frameViews, playing
 			}

@@ -24,13 +24,26 @@ func (s *Service) plan(ctx context.Context, job Job, eyes []sight.Eye, subject S
 	if job.Effort >= Models && modelInfo(t).betters(have) {
 		j.readers = append(j.readers, s.models(ctx, j, eyes)...)
 	}
-	if isPicture(t) && s.HasOCR(job.Registry) {
-		j.local = seated{s.local, j}
+	if isPicture(t) && allowsOCR(job.Registry) {
+		s.local.Need()
+		if s.local.Engine() != "" {
+			j.local = seated{s.local, j}
+		}
 	}
-	if len(j.readers) == 0 && (j.local == nil || !j.local.Info().betters(have)) {
+	if len(j.readers) == 0 && !j.localBetters() {
 		return nil
 	}
 	return j
+}
+
+// localBetters reports whether the local reader would better the stored reading. An engine that
+// has just failed to is not asked again.
+func (j *readJob) localBetters() bool {
+	if j.local == nil {
+		return false
+	}
+	info := j.local.Info()
+	return info.betters(j.have) && (j.have.Method != attachment.ByOCR || !j.service.backoff.Active(j.backoffKey(info.Name)))
 }
 
 // fixedReaders returns those of Options.Readers that take a type and would better a record.
@@ -103,15 +116,19 @@ func (s *Service) NextReader(job Job) string {
 			return t.String()
 		}
 	}
-	if s.HasOCR(job.Registry) {
-		return s.local.Info().Name
-	}
-	return ""
+	return s.OCR(job.Registry)
 }
 
-// HasOCR reports whether local OCR is installed and allowed.
-func (s *Service) HasOCR(r *upstream.Registry) bool {
-	return s.local != nil && config.On(r.Settings.Eyes.OCR) && config.On(r.Settings.Eyes.Enabled)
+// OCR names the engine that would read locally, and is empty if none is installed or allowed.
+func (s *Service) OCR(r *upstream.Registry) string {
+	if !allowsOCR(r) {
+		return ""
+	}
+	return string(s.local.Engine())
+}
+
+func allowsOCR(r *upstream.Registry) bool {
+	return config.On(r.Settings.Eyes.OCR) && config.On(r.Settings.Eyes.Enabled)
 }
 
 // Lacks says what is not set up for reading a picture or a sound, or is empty.
@@ -122,7 +139,7 @@ func (s *Service) Lacks(job Job, t attachment.Type) attachment.Reason {
 	case s.Takes(t):
 	case isSound(t) && settings.Transcriber == "":
 		return attachment.NoTranscriber
-	case isPicture(t) && !s.HasOCR(job.Registry) && len(s.profiles.Eyes(job.Registry, job.Origin)) == 0:
+	case isPicture(t) && s.OCR(job.Registry) == "" && len(s.profiles.Eyes(job.Registry, job.Origin)) == 0:
 		return attachment.NoEyes
 	}
 	return ""

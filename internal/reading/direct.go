@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/lendeye/lendeye/internal/attachment"
-	"github.com/lendeye/lendeye/internal/ocr"
 	"github.com/lendeye/lendeye/internal/upstream"
 )
 
@@ -70,10 +69,7 @@ func (s *Service) ReadWith(ctx context.Context, job Job, eye upstream.Targets, f
 	ctx, cancel := context.WithTimeout(ctx, job.Timeout())
 	defer cancel()
 	t := &Task{Subject: Subject{Files: []attachment.File{f}}, service: s}
-	switch {
-	case eye == nil && s.local == nil:
-		return r, ocr.ErrMissing
-	case eye == nil:
+	if eye == nil {
 		return read(ctx, s.local, t)
 	}
 	share := s.transfers.Share(ctx)

@@ -4,34 +4,63 @@ import (
 	"context"
 	"image"
 	"runtime"
+	"time"
 
 	"github.com/lendeye/lendeye/internal/attachment"
+	"github.com/lendeye/lendeye/internal/budget"
 	"github.com/lendeye/lendeye/internal/ocr"
+	"github.com/lendeye/lendeye/internal/picture"
 )
 
-// TesseractName is the name under which [Tesseract] reads.
-const TesseractName = "tesseract"
-
-// Tesseract is the local reader of pictures.
-type Tesseract struct{ Program *ocr.Tesseract }
-
-// Info implements [Reader].
-func (Tesseract) Info() Info {
-	return Info{Name: TesseractName, Method: attachment.ByOCR, Takes: isPicture, Seats: runtime.GOMAXPROCS(0)}
+// ocrVersion orders the engines, so that PP-OCR reads again what Tesseract has.
+func ocrVersion(e ocr.Engine) int {
+	if e == ocr.PPOCR {
+		return 1
+	}
+	return 0
 }
 
-// Read implements [Reader].
-func (r Tesseract) Read(ctx context.Context, t *Task) (Record, error) {
-	return t.ReadEach(ctx, func(data []byte) (Record, error) {
-		var page ocr.Page
-		err := t.service.processor.With(ctx, data, func(img image.Image) error {
-			page = ocr.Prepare(img)
-			return nil
+// localOCR is the reader of pictures on this machine, with whichever engine is the best at the time.
+type localOCR struct {
+	*ocr.Reader
+	memory *budget.Budget
+}
+
+func (r localOCR) Info() Info {
+	e := r.Engine()
+	return Info{Name: string(e), Method: attachment.ByOCR, Version: ocrVersion(e), Takes: isPicture, Seats: runtime.GOMAXPROCS(0)}
+}
+
+func (r localOCR) Read(ctx context.Context, t *Task) (Record, error) {
+	var need int64
+	for _, f := range t.Files {
+		need = max(need, ocr.Memory(image.Pt(f.Picture.Width, f.Picture.Height)))
+	}
+	share, err := r.memory.Acquire(ctx, need)
+	if err != nil {
+		return Record{}, err
+	}
+	defer share.Release()
+	started, by := time.Now(), ocr.PPOCR
+	record, err := t.readEach(func(f attachment.File) (record Record, _ error) {
+		result, err := r.Reader.Read(ctx, func(show func(int, *image.RGBA) bool) (all bool, err error) {
+			err = t.withFile(ctx, f, func(data []byte) (err error) {
+				all, err = t.service.processor.Frames(ctx, data, show)
+				return err
+			})
+			return all, err
 		})
-		if err != nil {
-			return Record{}, err
+		record.Text, record.Certain = result.Text, result.Certain
+		if result.By == ocr.Tesseract {
+			by = result.By
+		} else if f.Picture.Animated && t.Region.Empty() {
+			record.Layout = picture.Frames
 		}
-		result, err := r.Program.Read(ctx, page)
-		return Record{Reading: attachment.Reading{Text: result.Text}, Certain: result.Certain}, err
+		if result.Partial {
+			record.Flaw = attachment.Partial
+		}
+		return record, err
 	})
+	record.By, record.Version, record.Took = string(by), ocrVersion(by), time.Since(started)
+	return record, err
 }

@@ -35,13 +35,13 @@ func (i Info) betters(old Record) bool {
 	return methodRank(i.Method) > old.rank() || sameSeries && i.Version > old.Version
 }
 
-// read has a reader do a task, and signs the result.
+// read has a reader do a task, and signs the result unless the reader has.
 func read(ctx context.Context, r Reader, t *Task) (Record, error) {
 	info, started := r.Info(), time.Now()
 	record, err := r.Read(ctx, t)
-	record.Method, record.Version = info.Method, info.Version
+	record.Method = info.Method
 	if record.By == "" {
-		record.By, record.Took = info.Name, time.Since(started)
+		record.By, record.Version, record.Took = info.Name, info.Version, time.Since(started)
 	}
 	return record, err
 }
@@ -97,14 +97,20 @@ func (t *Task) withFile(ctx context.Context, f attachment.File, use func(data []
 
 // ReadEach reads the files one at a time, and joins the readings of several.
 func (t *Task) ReadEach(ctx context.Context, read func(data []byte) (Record, error)) (Record, error) {
-	var all Record
-	var texts []string
-	for i, f := range t.Files {
-		var one Record
-		err := t.withFile(ctx, f, func(data []byte) (err error) {
+	return t.readEach(func(f attachment.File) (one Record, err error) {
+		err = t.withFile(ctx, f, func(data []byte) (err error) {
 			one, err = read(data)
 			return err
 		})
+		return one, err
+	})
+}
+
+func (t *Task) readEach(read func(attachment.File) (Record, error)) (Record, error) {
+	var all Record
+	var texts []string
+	for i, f := range t.Files {
+		one, err := read(f)
 		if err != nil || len(t.Files) == 1 {
 			return one, err
 		}

@@ -226,7 +226,7 @@ func (j *readJob) try(ctx context.Context, r Reader, t *Task) bool {
 
 // fallBack keeps the local reading, if it is of use.
 func (j *readJob) fallBack(ctx context.Context) bool {
-	if j.local == nil || !j.local.Info().betters(j.have) && j.have.Unconfirmed == 0 {
+	if j.local == nil || !j.localBetters() && j.have.Unconfirmed == 0 {
 		return false
 	}
 	local := j.readLocally()
@@ -321,9 +321,12 @@ func (r seated) Read(ctx context.Context, t *Task) (Record, error) {
 	call, cancel := context.WithTimeout(ctx, r.job.longestCall())
 	defer cancel()
 	record, err := read(call, r.Reader, t)
-	if err != nil && ctx.Err() == nil && attachment.ReasonFor(err, "") == "" {
-		s.backoff.Fail(r.job.backoffKey(info.Name))
+	switch {
+	case err != nil && ctx.Err() == nil && attachment.ReasonFor(err, "") == "":
 		s.log.Warn("a reader failed", "reader", info.Name, "id", t.Files[0].ID(), "error", err)
+		fallthrough
+	case err == nil && record.Version < info.Version: // it fell back on an older engine
+		s.backoff.Fail(r.job.backoffKey(info.Name))
 	}
 	return record, err
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/lendeye/lendeye/internal/cache"
 	"github.com/lendeye/lendeye/internal/config"
 	"github.com/lendeye/lendeye/internal/document"
+	"github.com/lendeye/lendeye/internal/ocr"
 	"github.com/lendeye/lendeye/internal/picture"
 	"github.com/lendeye/lendeye/internal/sight"
 	"github.com/lendeye/lendeye/internal/store"
@@ -31,6 +32,8 @@ const (
 	filesBudget = 96 << 20
 	// transfersBudget bounds the side calls and downloads under way.
 	transfersBudget = 128 << 20
+	// ocrBudget bounds the pixels that OCR holds while it reads them.
+	ocrBudget = 192 << 20
 	// waitingBudget bounds the readings that wait, with their files if the store lacks them.
 	waitingBudget = 256 << 20
 )
@@ -44,8 +47,8 @@ type Options struct {
 	Documents *document.Converter
 	// Readers are tried in order for the types that they take, and before any model.
 	Readers []Reader
-	// Local reads pictures when no model does, and checks the models. It may be nil.
-	Local  Reader
+	// OCR reads pictures when no model does, and checks the models.
+	OCR    *ocr.Reader
 	Tasks  *task.Group
 	Logger *slog.Logger
 	Now    func() time.Time
@@ -58,7 +61,7 @@ type Service struct {
 	processor *picture.Processor
 	documents *document.Converter
 	readers   []Reader
-	local     Reader
+	local     localOCR
 	tasks     *task.Group
 	log       *slog.Logger
 	now       func() time.Time
@@ -67,7 +70,7 @@ type Service struct {
 	restored *cache.LRU[string, time.Time] // when an original was last asked for again
 	seats    *cache.LRU[string, *budget.Budget]
 	failures *cache.LRU[string, failure]
-	// A holder of several takes transfers before files, and files before the Processor's.
+	// A holder of several takes transfers or OCR's before files, and files before the Processor's.
 	waiting, transfers, files *budget.Budget
 }
 
@@ -75,7 +78,7 @@ type Service struct {
 func New(o Options) *Service {
 	return &Service{
 		store: o.Store, profiles: o.Profiles, processor: o.Processor, documents: o.Documents,
-		readers: o.Readers, local: o.Local, tasks: o.Tasks, log: o.Logger, now: o.Now,
+		readers: o.Readers, local: localOCR{o.OCR, budget.New(ocrBudget)}, tasks: o.Tasks, log: o.Logger, now: o.Now,
 		backoff:  backoff.New[string](sight.FirstBackoff, sight.LongestBackoff, o.Now),
 		restored: cache.New(2<<20, func(key string, _ time.Time) int { return len(key) + 24 }),
 		seats:    cache.New(512<<10, func(reader string, _ *budget.Budget) int { return len(reader) + 384 }),

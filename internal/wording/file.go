@@ -163,9 +163,12 @@ func (f File) provenance(r attachment.Reading) string {
 	default:
 		text = "Below is a second-hand reading by " + r.By + "."
 	}
-	if r.Layout == picture.Frames {
+	switch {
+	case r.Layout == picture.Frames && r.Method == attachment.ByOCR:
+		text += " It was made from the frames of an animation."
+	case r.Layout == picture.Frames:
 		text += " It was made from a few frames of an animation."
-	} else if f.Picture.Animated {
+	case f.Picture.Animated:
 		text += " It was made from the first frame of an animation."
 	}
 	if r.Unconfirmed > 0 && len(r.Text) < attachment.ShortReading {

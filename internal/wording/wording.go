@@ -27,8 +27,6 @@ const (
 		"Answer it from the text below, or ask about a picture in it by its id.]"
 	// UnlabelledFigure names a picture to which its document gives no label.
 	UnlabelledFigure = "a picture in the document"
-	// TooMuchToRead ends OCR's reading of a picture that it could not finish.
-	TooMuchToRead = "[The picture goes on, but has too much in it to read. Send the rest as a picture of its own.]"
 
 	// Moved stands where an attachment was that had to move to a user's message.
 	Moved = "[The attachment from here is shown in a user message.]"

@@ -3,7 +3,7 @@
 import { address, answer, clock, dollars, duration, el, size, title, verdict } from "./dom.js";
 
 const wires = { chat: "Chat Completions", responses: "Responses", messages: "Messages", gemini: "Gemini", ollama: "Ollama" };
-const localReaders = { tesseract: "Tesseract, on the proxy’s machine", lendeye: "lendeye’s own conversion" };
+const localReaders = { "PP-OCRv6": "PP-OCRv6, on the proxy’s machine", tesseract: "Tesseract, on the proxy’s machine", lendeye: "lendeye’s own conversion" };
 
 // requestView returns the nodes for a request, with its newest attachment first.
 // The actions are reread and forget, which each take an attachment.
@@ -64,7 +64,7 @@ function told(a, sent) {
 
 function reading(a) {
   // A document's own conversion is free, but a model may have read the pictures in it.
-  const unpriced = { tesseract: "free", lendeye: "" }[a.by] ?? "unknown";
+  const unpriced = { "PP-OCRv6": "free", tesseract: "free", lendeye: "" }[a.by] ?? "unknown";
   return facts({
     "Read by": localReaders[a.by] ?? a.by,
     "Took": a.seconds && duration(a.seconds),

@@ -25,14 +25,14 @@ func TestPhonePhotosComeOutUpright(t *testing.T) {
 		if info, err := picture.Inspect(file); err != nil || info.Width != 160 || info.Height != 128 {
 			t.Errorf("%s: got %+v, %v", name, info, err)
 		}
-		err = picture.NewProcessor(budget.New(picture.MemoryLimit)).With(t.Context(), file, func(m image.Image) error {
+		_, err = picture.NewProcessor(budget.New(picture.MemoryLimit)).Frames(t.Context(), file, func(_ int, m *image.RGBA) bool {
 			for i, want := range []color.RGBA{{255, 0, 0, 255}, {0, 255, 0, 255}, {0, 0, 255, 255}, {255, 255, 255, 255}} {
-				got := m.(*image.RGBA).RGBAAt(i%2*159, i/2*127)
+				got := m.RGBAAt(i%2*159, i/2*127)
 				if got.R^want.R > 15 || got.G^want.G > 15 || got.B^want.B > 15 {
 					t.Errorf("%s: corner %d is %v, want %v", name, i, got, want)
 				}
 			}
-			return nil
+			return true
 		})
 		if err != nil {
 			t.Errorf("%s: %v", name, err)

@@ -45,6 +45,13 @@ func Subsampled(pix []byte, stride int, size, step image.Point) Plane {
 // Row returns the samples of one row.
 func (p Plane) Row(y int) []byte { return p.Pix[y*p.Stride:][:p.Width*p.Channels] }
 
+// Fill sets every sample to v.
+func (p Plane) Fill(v byte) {
+	for i := range p.Pix {
+		p.Pix[i] = v
+	}
+}
+
 // Resize returns src at another size, or src itself if it has that size.
 func Resize(src Plane, width, height int) Plane {
 	if width == src.Width && height == src.Height {

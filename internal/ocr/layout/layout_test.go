@@ -1,19 +1,10 @@
-package ocr
+package layout
 
 import (
+	"image"
 	"strings"
 	"testing"
 )
-
-func FuzzParseWord(f *testing.F) {
-	f.Add("5\t2\t1\t1\t1\t1\t12\t8\t40\t20\t91.5\tword\n")
-	f.Add("4\t1\t1\t1\t1\t0\t12\t8\t40\t20\t-1\t\n")
-	f.Fuzz(func(t *testing.T, row string) {
-		if _, w, ok := parseWord(row); ok && w.text == "" {
-			t.Errorf("%q gave an empty word, which layout cannot take", row)
-		}
-	})
-}
 
 func TestSpacesDoNotCrowdOutTheWordsOfALongReading(t *testing.T) {
 	const indented = "                        return handle(request, response, options)\n"
@@ -29,8 +20,12 @@ func TestSpacesDoNotCrowdOutTheWordsOfALongReading(t *testing.T) {
 	}
 }
 
-func TestDigitsAreRestoredOnlyInHashesAndAddresses(t *testing.T) {
-	if got, want := correct("f(0xc@0l83a2b@) 63ble0O root@0ab1cde (@.84s) +@x321 me@x1 @xface"), "f(0xc00183a2b0) 63b1e00 root@0ab1cde (0.84s) +0x321 me@x1 @xface"; got != want {
-		t.Errorf("got %q, want %q", got, want)
+func TestPassagesInAnyOrderKeepTheirRowsAndColumns(t *testing.T) {
+	at := func(x, y int, text string, unsure ...string) Passage {
+		return Passage{Box: image.Rect(x, y, x+10*len(text), y+14), Text: text, Unsure: unsure}
+	}
+	got := Text(Rows([]Passage{at(100, 22, "a1b2c3", "a1b2c3"), at(0, 0, "name"), at(20, 20, "api"), at(100, 1, "commit"), at(0, 90, "end")}))
+	if want := "name      commit\n  api     a1b2c3  [unsure: a1b2c3]\n\nend"; got != want {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
 }

@@ -1,4 +1,4 @@
-package ocr
+package tesseract
 
 import (
 	"cmp"
@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
-	"golang.org/x/sync/errgroup"
-
-	"github.com/lendeye/lendeye/internal/task"
+	"github.com/lendeye/lendeye/internal/ocr/ink"
+	"github.com/lendeye/lendeye/internal/ocr/layout"
 )
 
 const (
@@ -42,14 +42,14 @@ func inSquares(language string) bool {
 func (p passage) doubt(squares bool) float64 {
 	width, words := 0, p.words
 	if len(words) == 0 {
-		words = []word{{right: p.ink.Rect.Dx()}}
+		words = []word{{right: p.Ink.Rect.Dx()}}
 	}
 	for _, w := range words {
 		if p.misread(w, squares) {
 			width += w.right - w.left
 		}
 	}
-	return float64(width) / float64(p.line.size)
+	return float64(width) / float64(p.line.Size)
 }
 
 // misread reports whether w was read badly, and is neither a hash nor code, which always are.
@@ -64,8 +64,8 @@ func (p passage) misread(w word, squares bool) bool {
 // rise is the share of a word's width in which it is higher than small letters are.
 func (p passage) rise(w word) float64 {
 	high := 0
-	for x := max(w.left, 0); x < min(w.right, p.ink.Rect.Dx()); x++ {
-		if top := p.firstInk(x, x+1); top >= 0 && 100*(p.baseline-top) > 85*p.line.size {
+	for x := max(w.left, 0); x < min(w.right, p.Ink.Rect.Dx()); x++ {
+		if top := p.FirstInk(x, x+1); top >= 0 && 100*(p.Baseline-top) > 85*p.line.Size {
 			high++
 		}
 	}
@@ -75,19 +75,19 @@ func (p passage) rise(w word) float64 {
 // intricate reports whether a word has more strokes above each other than Latin letters do.
 func (p passage) intricate(w word) bool {
 	var found []int // the columns that cross four strokes
-	for x := max(w.left, 0); x < min(w.right, p.ink.Rect.Dx()); x++ {
+	for x := max(w.left, 0); x < min(w.right, p.Ink.Rect.Dx()); x++ {
 		strokes, inside := 0, false
-		for i := x; i < len(p.ink.Pix); i += p.ink.Stride {
-			if !inside && p.ink.Pix[i] >= 110 {
+		for i := x; i < len(p.Ink.Pix); i += p.Ink.Stride {
+			if !inside && p.Ink.Pix[i] >= 110 {
 				strokes++
 			}
-			inside = p.ink.Pix[i] >= 110
+			inside = p.Ink.Pix[i] >= 110
 		}
 		if strokes < 4 {
 			continue
 		}
 		found = append(found, x)
-		if n := p.line.size * 2 / 3; len(found) > n && x-found[len(found)-1-n] <= 2*p.line.size {
+		if n := p.line.Size * 2 / 3; len(found) > n && x-found[len(found)-1-n] <= 2*p.line.Size {
 			return true
 		}
 	}
@@ -96,29 +96,52 @@ func (p passage) intricate(w word) bool {
 
 func foreign(r rune) bool { return r > unicode.MaxASCII && alphanumeric(r) }
 
+// foreignLetters counts the letters that were read with confidence, in words of which most are
+// foreign or one is an accented Latin letter. A character that fills a square counts as four.
+func (p passage) foreignLetters() (n int) {
+	for _, w := range p.words {
+		letters := 0
+		for _, r := range w.text {
+			switch {
+			case !foreign(r) || w.confidence < 80:
+			case layout.Columns(string(r)) == 2 || unicode.Is(unicode.Latin, r):
+				letters += 4
+			default:
+				letters++
+			}
+		}
+		if 3*letters >= 2*utf8.RuneCountInString(w.text) || strings.ContainsFunc(w.text, accented) {
+			n += letters
+		}
+	}
+	return n
+}
+
+func accented(r rune) bool { return foreign(r) && unicode.Is(unicode.Latin, r) }
+
 // blend returns the reading of p in another language, with the first reading of
 // each word that both found and the first read better, and how much that gains.
 func blend(p, other passage) (words []word, gain float64) {
 	for _, w := range other.words {
 		for _, own := range p.words {
-			same := max(abs(own.left-w.left), abs(own.right-w.right)) <= p.line.size/4 && abs(columns(own.text)-columns(w.text)) <= 1
+			same := max(abs(own.left-w.left), abs(own.right-w.right)) <= p.line.Size/4 && abs(layout.Columns(own.text)-layout.Columns(w.text)) <= 1
 			if same && (own.confidence > max(w.confidence, 85) || !strings.ContainsFunc(w.text, foreign)) {
 				w = own
 			}
 		}
 		words = append(words, w)
 	}
-	if other.words = words; other.count(75, foreign) == 0 {
+	if other.words = words; other.count(75, foreign) == 0 || other.foreignLetters() < 2 && !strings.ContainsFunc(other.spell(), layout.Unspaced) {
 		return nil, 0
 	}
-	return words, max(other.confidence()-max(p.confidence(), 40), 0) * float64(p.ink.Rect.Dx())
+	return words, max(other.confidence()-max(p.confidence(), 40), 0) * float64(p.Ink.Rect.Dx())
 }
 
 // alone returns each passage as a line of its own.
-func alone(passages []*passage) []line {
-	lines := make([]line, len(passages))
+func alone(passages []*passage) []ink.Line {
+	lines := make([]ink.Line, len(passages))
 	for i, p := range passages {
-		lines[i] = line{[]cell{p.cell}, p.line.size, p.line.scale}
+		lines[i] = ink.Line{Cells: []ink.Cell{p.Cell}, Size: p.line.Size, Scale: p.line.Scale}
 	}
 	return lines
 }
@@ -146,10 +169,10 @@ func (t *Tesseract) reconsider(ctx context.Context, passages []passage, language
 		return nil
 	}
 	language := languages[0]
-	if len(languages) > 1 || 2*len(doubtful) < len(uncertain) { // or a trial would save nothing
+	if len(languages) > 1 || 2*len(doubtful) < len(uncertain) || !inSquares(language) { // or a trial would save nothing
 		slices.SortStableFunc(doubtful, func(a, b *passage) int { return cmp.Compare(weight[b], weight[a]) })
 		var err error
-		if language, err = t.try(ctx, doubtful[:min(len(doubtful), 3)], languages); language == "" {
+		if language, err = t.try(ctx, doubtful[:min(len(doubtful), trialSize)], languages); language == "" {
 			return err
 		}
 	}
@@ -162,26 +185,4 @@ func (t *Tesseract) reconsider(ctx context.Context, passages []passage, language
 	return err
 }
 
-// try returns the language that gains most on a sample, or "" if none gains.
-func (t *Tesseract) try(ctx context.Context, sample []*passage, languages []string) (string, error) {
-	gains := make([]float64, len(languages))
-	var trials errgroup.Group
-	for i, language := range languages {
-		trial := func() {
-			// A language whose data is damaged gains nothing, and must not cost what has been read.
-			tried, _ := t.recogniseBatch(ctx, language, alone(sample))
-			for j, other := range tried {
-				_, gain := blend(*sample[j], other)
-				gains[i] += gain
-			}
-		}
-		trials.Go(func() error { return task.Guard(func() error { trial(); return nil }) })
-	}
-	if err := trials.Wait(); err != nil {
-		return "", err
-	}
-	if best := slices.Max(gains); best > 0 && ctx.Err() == nil {
-		return languages[slices.Index(gains, best)], nil
-	}
-	return "", ctx.Err()
-}
+func abs(n int) int { return max(n, -n) }

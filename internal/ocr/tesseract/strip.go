@@ -1,10 +1,11 @@
-package ocr
+package tesseract
 
 import (
 	"encoding/binary"
 	"image"
 	"slices"
 
+	"github.com/lendeye/lendeye/internal/ocr/ink"
 	"github.com/lendeye/lendeye/internal/picture/resample"
 )
 
@@ -20,29 +21,29 @@ type strip struct {
 	starts []int   // where each cell is, before that
 }
 
-func (l line) strip() strip {
+func newStrip(l ink.Line) strip {
 	var all image.Rectangle
-	margin, space := l.size/2, l.size*7/10
+	margin, space := l.Size/2, l.Size*7/10
 	width := 2*margin - space
-	for _, c := range l.cells {
-		all, width = all.Union(image.Rect(0, -c.baseline, 1, c.ink.Rect.Dy()-c.baseline)), width+c.ink.Rect.Dx()+space
+	for _, c := range l.Cells {
+		all, width = all.Union(image.Rect(0, -c.Baseline, 1, c.Ink.Rect.Dy()-c.Baseline)), width+c.Ink.Rect.Dx()+space
 	}
-	ink := resample.NewPlane(width, all.Dy()+2*margin, 1)
-	factor := min(letterHeight/float64(l.size), maxSide/float64(width))
+	plane := resample.NewPlane(width, all.Dy()+2*margin, 1)
+	factor := min(letterHeight/float64(l.Size), maxSide/float64(width))
 	s := strip{factor: factor}
 	x := margin
-	for _, c := range l.cells {
-		r := c.ink.Rect
+	for _, c := range l.Cells {
+		r := c.Ink.Rect
 		for y := r.Min.Y; y < r.Max.Y; y++ {
-			copy(ink.Row(y - r.Min.Y - c.baseline - all.Min.Y + margin)[x:], c.ink.Pix[c.ink.PixOffset(r.Min.X, y):][:r.Dx()])
+			copy(plane.Row(y - r.Min.Y - c.Baseline - all.Min.Y + margin)[x:], c.Ink.Pix[c.Ink.PixOffset(r.Min.X, y):][:r.Dx()])
 		}
 		s.starts, x = append(s.starts, x), x+r.Dx()+space
 	}
 
-	for i, v := range ink.Pix {
-		ink.Pix[i] = 255 - v
+	for i, v := range plane.Pix {
+		plane.Pix[i] = 255 - v
 	}
-	s.Plane = resample.Resize(ink, int(factor*float64(width)), max(int(factor*float64(ink.Height)), 1))
+	s.Plane = resample.Resize(plane, int(factor*float64(width)), max(int(factor*float64(plane.Height)), 1))
 	return s
 }
 

@@ -1,0 +1,128 @@
+package ppocr
+
+import (
+	"image"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/text/width"
+
+	"github.com/lendeye/lendeye/internal/ocr/layout"
+	"github.com/lendeye/lendeye/internal/wording"
+)
+
+// The confidences, from 0 to 1.
+const (
+	// certainty is the least of each character in a word that an eye's answer is checked by.
+	certainty = 0.95
+	// trust is the least of each character in an identifier that is not marked.
+	trust = 0.75
+	// sense is the least, on average, of a line that is more than gibberish.
+	sense = 0.75
+)
+
+// passagesOf settles what the lines say.
+func passagesOf(lines []*line) (passages []layout.Passage) {
+	amidCJK := slices.ContainsFunc(lines, func(l *line) bool {
+		return len(l.glyphs) > 1 && l.legible() && strings.ContainsFunc(spell(l.glyphs), isCJK)
+	})
+	lines = slices.DeleteFunc(lines, func(l *line) bool { return l.isIcon(amidCJK) })
+	align(lines)
+	for _, l := range lines {
+		l.measure()
+	}
+	compare(lines)
+	for _, l := range lines {
+		if p := l.passage(); p.Text != "" {
+			passages = append(passages, p)
+		}
+	}
+	return passages
+}
+
+func (l *line) passage() layout.Passage {
+	p := layout.Passage{Box: l.area()}
+	if l.cell != nil {
+		p.Box = l.cell.Ink.Rect.Inset(1)
+		p.Box = p.Box.Union(image.Rect(p.Box.Min.X, l.baseline()-l.size, p.Box.Max.X, l.baseline()))
+	} else {
+		p.Box = p.Box.Inset(int(l.box.height / 6))
+	}
+	if l.gibberish() {
+		p.Text, p.Illegible = wording.Illegible, true
+		return p
+	}
+	finish := layout.Plain
+	if !strings.ContainsFunc(spell(l.glyphs), isCJK) {
+		finish = func(text string) string { return layout.Plain(width.Fold.String(text)) }
+	}
+	var words []string
+	gapped := 0
+	for first, i := 0, 0; i <= len(l.chars); i++ {
+		if i < len(l.chars) && !isSpace(l.chars[i].glyph) {
+			continue
+		}
+		w := word(l.chars[first:i])
+		text := finish(w.text())
+		switch first = i + 1; {
+		case text == "" && len(w) >= 4 && l.lettered():
+			text, p.Illegible = wording.Illegible, true
+		case w.gapped():
+			p.Unsure, gapped = append(p.Unsure, text), gapped+1
+		case w.unsure(text):
+			p.Unsure = append(p.Unsure, strings.Trim(text, `,.;:"'`))
+		case w.confidence() >= certainty && text != "":
+			p.Certain = append(p.Certain, text)
+		}
+		if text != "" || len(w) == 0 && l.monospaced {
+			words = append(words, text)
+		}
+	}
+	p.Text = strings.TrimSpace(strings.Join(words, " "))
+	p.Illegible = p.Illegible || gapped >= 2
+	return p
+}
+
+// A word is the characters between two spaces. One with no text is ink that was not read.
+type word []char
+
+func (w word) text() (text string) {
+	for _, c := range w {
+		text += c.Text
+	}
+	return text
+}
+
+// gapped reports whether ink within the word was not read. At its ends, that is likely an icon.
+func (w word) gapped() bool {
+	read := func(c char) bool { return c.Text != "" }
+	first := slices.IndexFunc(w, read)
+	if first < 0 {
+		return false
+	}
+	gap := slices.IndexFunc(w[first:], func(c char) bool { return !read(c) })
+	return gap >= 0 && slices.ContainsFunc(w[first+gap:], read)
+}
+
+// confidence is the least of its letters and digits.
+func (w word) confidence() float64 {
+	least := 1.0
+	for _, c := range w {
+		if c.is(alphanumeric) || len(c.Text) > 1 {
+			least = min(least, c.Confidence)
+		}
+	}
+	return least
+}
+
+// identifier matches what cannot be put right from knowing the language: hashes, numbers, paths and names in code.
+var identifier = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\w\d|\d\w|\w[_./:]\w|[a-z][A-Z]`) })
+
+// unsure reports whether the word is an identifier with a character that is in doubt, or with a
+// letter beside a digit that may be a digit itself.
+func (w word) unsure(text string) bool {
+	open := slices.ContainsFunc(w, func(c char) bool { return c.is("lIO") && !c.settled })
+	return identifier().MatchString(text) && (w.confidence() < trust || open && mixed().MatchString(text))
+}
