@@ -64,6 +64,9 @@ func TestAPackageImportsOnlyFromRowsBelowIt(t *testing.T) {
 					t.Errorf("%s imports %s", path, imported)
 				}
 			}
+			if dynamic := strings.HasSuffix(imported, "/infer") || strings.HasSuffix(imported, "/onnx"); dynamic && dir != "cmd/lendeye-ocr" && dir != "internal/ocr/infer" {
+				t.Errorf("%s makes lendeye link dynamically", path)
+			}
 			if hungry := strings.Contains(imported, "gen2brain") || strings.HasSuffix(imported, "/heif"); hungry && from != "cmd" && dir != "internal/picture/heif" {
 				t.Errorf("%s brings LGPL code into the library", path)
 			}
