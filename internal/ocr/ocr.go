@@ -201,7 +201,7 @@ func (r *Reader) Need() {
 	r.fetchAt = r.now().Add(tryAgain)
 	r.tasks.Share("PP-OCR's weights", func(ctx context.Context, _ func()) {
 		r.log.Info("downloading PP-OCR's weights", "to", string(r.folder))
-		if err := r.folder.Download(ctx, r.client, func(done, total int64) {}); err != nil {
+		if err := r.folder.Download(ctx, r.client, func(_, _ int64) {}); err != nil {
 			if ctx.Err() == nil {
 				r.log.Warn("PP-OCR's weights could not be downloaded", "error", err)
 			}

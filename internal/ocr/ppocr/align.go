@@ -95,7 +95,7 @@ func (l *line) alignToLetters() {
 // addWord appends the glyphs that were read in some letters, after a gap.
 func (l *line) addWord(glyphs []glyph, letters []image.Rectangle) {
 	// Narrow signs and digits leave wide gaps, and some scripts have no spaces.
-	plain := func(g glyph) bool { return len(g.Text) == 1 && !strings.Contains(" 1.,:;!|()[]{}'\"`_", g.Text) }
+	plain := func(g glyph) bool { return len(g.Text) == 1 && !among(g, " 1.,:;!|()[]{}'\"`_") }
 	unread := len(letters) - partsOf(glyphs)
 	if len(trim(glyphs)) == 0 {
 		// An icon may have many parts, so it is the width that counts.

@@ -20,10 +20,10 @@ func (l *line) isIcon(amidCJK bool) bool {
 		return !l.legible() && (l.likelihood == 0 || sure < sense)
 	case strings.ContainsFunc(text, isCJK):
 		return !amidCJK || sure < 0.99
-	case l.lead != nil && strings.Contains("0123456789{}[]()<>+-=|$%#*", text):
+	case l.lead != nil && among(l.glyphs[0], "0123456789{}[]()<>+-=|$%#*"):
 		return sure < 0.5
 	}
-	return sure < certainty || !strings.Contains(alphanumeric, text)
+	return sure < certainty || !among(l.glyphs[0], alphanumeric)
 }
 
 // lettered reports whether a line has the look of a word or more, whatever was read in it.

@@ -21,6 +21,11 @@ type line struct {
 
 func isSpace(g glyph) bool { return g.Text == " " }
 
+// among reports whether a glyph is one of some characters.
+func among(g glyph, characters string) bool {
+	return g.Text != "" && strings.Contains(characters, g.Text)
+}
+
 func trim(glyphs []glyph) []glyph {
 	for len(glyphs) > 0 && isSpace(glyphs[0]) {
 		glyphs = glyphs[1:]
@@ -65,9 +70,9 @@ func partsOf(glyphs []glyph) (n int) {
 	for _, g := range glyphs {
 		switch {
 		case isSpace(g):
-		case strings.ContainsFunc(g.Text, layout.Unspaced), g.Text == "…", g.Text == "%":
+		case strings.ContainsFunc(g.Text, layout.Unspaced), among(g, "…%"):
 			n += 3
-		case strings.Contains(`"“”«»`, g.Text):
+		case among(g, `"“”«»`):
 			n += 2
 		default:
 			n++

@@ -30,7 +30,7 @@ func (l *line) unbroken(r image.Rectangle) bool {
 func (l *line) height(of string) float64 {
 	var heights []int
 	for _, c := range l.chars {
-		if !c.shape.Empty() && c.is(of) {
+		if !c.shape.Empty() && among(c.glyph, of) {
 			heights = append(heights, c.shape.Dy())
 		}
 	}
@@ -40,9 +40,6 @@ func (l *line) height(of string) float64 {
 	slices.Sort(heights)
 	return float64(heights[len(heights)/2])
 }
-
-// is reports whether c is one of some characters.
-func (c char) is(among string) bool { return c.Text != "" && strings.Contains(among, c.Text) }
 
 // measure settles the characters that differ only in height or in a mark within them.
 func (l *line) measure() {
@@ -56,20 +53,20 @@ func (l *line) measure() {
 		tall := (l.monospaced || l.size >= 14) && small > 0 && h >= 1.22*small && h >= 0.85*capital
 		short := capital > 0 && h <= 0.82*capital && (small == 0 || h <= 1.12*small)
 		switch {
-		case c.is("Il1|丨｜") && l.isBar(c.shape) && h > capital:
+		case among(c.glyph, "Il1|丨｜") && l.isBar(c.shape) && h > capital:
 			c.settle("|")
 		case abs(c.shape.Max.Y-l.baseline()) > 1+l.size/12:
-		case c.is("cosuvwxz") && tall:
+		case among(c.glyph, "cosuvwxz") && tall:
 			c.Text = strings.ToUpper(c.Text)
-		case c.is("COSUVWXZ") && short:
+		case among(c.glyph, "COSUVWXZ") && short:
 			c.settle(strings.ToLower(c.Text))
-		case c.is("0o") && short && l.amongLetters(i):
+		case among(c.glyph, "0o") && short && l.amongLetters(i):
 			c.settle("o")
 		}
 		switch {
-		case c.is("0OØΘθ") && l.marked(c.shape):
+		case among(c.glyph, "0OØΘθ") && l.marked(c.shape):
 			c.settle("0")
-		case c.is("0") && l.amongLetters(i):
+		case among(c.glyph, "0") && l.amongLetters(i):
 			c.Text, c.Confidence = "O", 1
 		}
 	}
@@ -89,10 +86,10 @@ func (l *line) marked(r image.Rectangle) bool {
 
 // run returns the ASCII letters and digits before and after a character, up to the next of another kind.
 func (l *line) run(i int) (before, after string) {
-	for j := i - 1; j >= 0 && l.chars[j].is(alphanumeric); j-- {
+	for j := i - 1; j >= 0 && among(l.chars[j].glyph, alphanumeric); j-- {
 		before = l.chars[j].Text + before
 	}
-	for j := i + 1; j < len(l.chars) && l.chars[j].is(alphanumeric); j++ {
+	for j := i + 1; j < len(l.chars) && among(l.chars[j].glyph, alphanumeric); j++ {
 		after += l.chars[j].Text
 	}
 	return before, after

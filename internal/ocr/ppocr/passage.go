@@ -110,7 +110,7 @@ func (w word) gapped() bool {
 func (w word) confidence() float64 {
 	least := 1.0
 	for _, c := range w {
-		if c.is(alphanumeric) || len(c.Text) > 1 {
+		if among(c.glyph, alphanumeric) || len(c.Text) > 1 {
 			least = min(least, c.Confidence)
 		}
 	}
@@ -123,6 +123,6 @@ var identifier = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompil
 // unsure reports whether the word is an identifier with a character that is in doubt, or with a
 // letter beside a digit that may be a digit itself.
 func (w word) unsure(text string) bool {
-	open := slices.ContainsFunc(w, func(c char) bool { return c.is("lIO") && !c.settled })
+	open := slices.ContainsFunc(w, func(c char) bool { return among(c.glyph, "lIO") && !c.settled })
 	return identifier().MatchString(text) && (w.confidence() < trust || open && mixed().MatchString(text))
 }

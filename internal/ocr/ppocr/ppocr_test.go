@@ -92,7 +92,7 @@ func (wild) Recognise(_ context.Context, l worker.Line) (glyphs []glyph, _ error
 
 func FuzzAnyPictureIsReadTheSameWayTwice(f *testing.F) {
 	for seed := range uint8(6) {
-		f.Add(seed, uint16(seed)*70, uint16(seed)*30, uint8(255-50*seed), uint8(120-23*seed), []byte{seed, 200})
+		f.Add(seed, uint16(seed)*70, uint16(seed)*30, 255-50*seed, 120-23*seed, []byte{seed, 200})
 	}
 	var pages []*image.Gray
 	for _, kind := range sample.Kinds() {

@@ -79,11 +79,11 @@ func (l *line) evident(i int) bool {
 	switch {
 	case c.settled:
 		return true
-	case c.is("01"):
+	case among(c.glyph, "01"):
 		return isNumber(rest) && strings.ContainsAny(rest, "23456789")
 	case len(rest) < 3 || strings.ContainsAny(rest, "0123456789") || strings.Trim(rest, "abcdeflIO") == "":
 		return false
-	case c.is("l"):
+	case among(c.glyph, "l"):
 		return before != "" && after != "" && before[1:]+after == strings.ToLower(before[1:]+after)
 	}
 	return rest == strings.ToUpper(rest)
@@ -100,7 +100,7 @@ func compare(lines []*line) {
 	for _, l := range lines {
 		for i := range l.chars {
 			switch c := &l.chars[i]; {
-			case !c.is("01lIO"):
+			case !among(c.glyph, "01lIO"):
 			case l.evident(i):
 				if c.settled = true; !c.shape.Empty() && len(patterns[c.Text]) < mostPatterns {
 					patterns[c.Text] = append(patterns[c.Text], l.patternOf(*c))
@@ -124,7 +124,7 @@ func compare(lines []*line) {
 			return text, least
 		}
 		for _, t := range [...]struct{ digit, letters string }{{"1", "lI"}, {"0", "O"}} {
-			if !o.char.is(t.digit + t.letters) {
+			if !among(o.char.glyph, t.digit+t.letters) {
 				continue
 			}
 			_, toDigit := nearest(t.digit)
