@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"image"
 	"log/slog"
@@ -46,8 +47,10 @@ LENDEYE_MODELS names, by default "models" in the cache folder.`,
 }
 
 func (a *app) setUp(ctx context.Context, folder install.Folder) error {
-	if err := folder.CopyWorker(); err != nil {
+	if err := folder.CopyWorker(); errors.Is(err, install.ErrWorker) {
 		return err
+	} else if err != nil {
+		fmt.Fprintln(a.stderr, "lendeye: programs that use the library will need lendeye-ocr on their PATH:", err)
 	}
 	version, err := folder.RuntimeVersion(ctx)
 	if err != nil {

@@ -29,6 +29,7 @@ const (
 
 var (
 	errSilent      = errors.New("the stream did not begin within " + firstByteWait.String())
+	errAnswered    = errors.New("the request has been answered, and its body is gone")
 	errEmptyStream = errors.New("the stream ended before any content")
 )
 
@@ -73,10 +74,10 @@ func (d *delivery) send(ctx context.Context, t upstream.Target, built builtReque
 	req.ContentLength = int64(built.size)
 	if built.size > 0 {
 		// The transport keeps req for as long as the answer streams, so req must let go of the body.
-		open, segments := d.body.open, built.body
-		defer func() { segments = nil }()
-		req.Body = open(segments)
-		req.GetBody = func() (io.ReadCloser, error) { return open(segments), nil }
+		open := func() (io.ReadCloser, error) { return d.body.open(built.body), nil }
+		req.Body, _ = open()
+		req.GetBody = func() (io.ReadCloser, error) { return open() }
+		defer func() { open = func() (io.ReadCloser, error) { return nil, errAnswered } }()
 	}
 
 	a := &attempt{target: t, prepared: built.prepared, size: built.size, sent: d.sender.now()}

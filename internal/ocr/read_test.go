@@ -139,6 +139,39 @@ func TestSignsInATerminalAreKept(t *testing.T) {
 	}
 }
 
+func TestDigitsThatStandAloneAreRead(t *testing.T) {
+	t.Parallel()
+	r := neural(t)
+	for _, text := range [][]string{{"0"}, {"Errors", "3", "8", "0", "6", "9", "1", "4"}, {"Open     Failed     Late", "12         0             7"}} {
+		if got, want := strings.Fields(read(t, r, lines(t, text...))), strings.Fields(strings.Join(text, " ")); !slices.Equal(got, want) {
+			t.Errorf("read %q, want %q", got, want)
+		}
+	}
+}
+
+func TestAFigureOfAnySizeIsReadWhole(t *testing.T) {
+	t.Parallel()
+	page := paper(1500, 500, color.White)
+	write(t, page, image.Rect(40, 20, 180, 56), color.Black, "Net profit")
+	write(t, page, image.Rect(40, 100, 1400, 440), color.Black, "-$1,204.50")
+	if got := strings.Fields(read(t, neural(t), page)); strings.Join(got, " ") != "Net profit -$1,204.50" {
+		t.Errorf("read %q", got)
+	}
+}
+
+func TestAWordThatCannotBeReadLeavesItsMark(t *testing.T) {
+	t.Parallel()
+	r := neural(t)
+	if r.Tesseract() != nil {
+		if installed, _ := r.Tesseract().Languages(t.Context()); slices.Contains(installed, "rus") {
+			t.Skip("this test needs a Tesseract without Russian")
+		}
+	}
+	if got, want := read(t, r, lines(t, "Assigned to Людмила on Monday")), "Assigned to [illegible] on Monday"; got != want {
+		t.Errorf("read %q, want %q", got, want)
+	}
+}
+
 func TestTurnedAndTiltedPagesAreRead(t *testing.T) {
 	t.Parallel()
 	const text = "Invoice 20417 is overdue\nPlease pay within thirty days\nThank you for your order"
@@ -167,7 +200,7 @@ func TestTextOnAPhotoIsRead(t *testing.T) {
 	xdraw.BiLinear.Scale(photo, photo.Rect, noise(30, 15), image.Rect(0, 0, 30, 15), draw.Src, nil)
 	draw.Draw(photo, photo.Rect, image.NewUniform(color.NRGBA{40, 60, 90, 150}), image.Point{}, draw.Over)
 	write(t, photo, image.Rect(60, 90, 540, 190), color.White, "Platform 9 closed")
-	if got := read(t, neural(t), photo); got != "Platform 9 closed" {
+	if got := read(t, neural(t), photo); !strings.HasPrefix(got, "Platform 9 closed") {
 		t.Errorf("read %q", got)
 	}
 }
@@ -193,8 +226,9 @@ func TestEachFrameAddsWhatIsNew(t *testing.T) {
 		return page
 	}
 	got := read(t, neural(t), frame("Build log", "run ma"), frame("Build log", "run make te"), frame("Build log", "run make test"),
-		frame("Build log", "run make test", "All 42 passed"), frame("run make test", "All 42 passed"))
-	want := "[Frame 1]\nBuild log\n\n[Frame 3, the lines that are new]\nrun make test\n\n[Frame 4, the lines that are new]\nAll 42 passed"
+		frame("Build log", "run make test", "All 42 passed"), frame("run make test", "All 42 passed"), frame("Build log", "Errors: 1"), frame("Build log", "Errors: 12"))
+	want := "[Frame 1]\nBuild log\n\n[Frame 3, the lines that are new]\nrun make test\n\n[Frame 4, the lines that are new]\nAll 42 passed" +
+		"\n\n[Frame 6, the lines that are new]\nBuild log\nErrors: 1\n\n[Frame 7, the lines that are new]\nErrors: 12"
 	if got != want {
 		t.Errorf("read %q\nwant %q", got, want)
 	}

@@ -9,17 +9,20 @@ import (
 	"github.com/lendeye/lendeye/internal/wording"
 )
 
-// result joins the pages. Of each frame after the first, it gives the lines that no earlier one had.
+// result joins the pages. Of each frame after the first, it gives the lines that the one before lacked.
 func result(by Engine, pages []page) Result {
 	res := Result{By: by}
 	var notes, parts []string
-	told := history{}
+	before := history{}
 	for i, p := range pages {
 		rows := slices.DeleteFunc(slices.Clone(p.rows), func(row []layout.Passage) bool {
-			return told.has(row) || i+1 < len(pages) && growsInto(row, pages[i+1].rows)
+			return before.has(row) || i+1 < len(pages) && growsInto(row, pages[i+1].rows)
 		})
+		before = history{}
+		for _, row := range p.rows {
+			before.add(row)
+		}
 		for _, row := range rows {
-			told.add(row)
 			for _, passage := range row {
 				res.Certain = append(res.Certain, passage.Certain...)
 			}
@@ -41,7 +44,7 @@ func result(by Engine, pages []page) Result {
 	return res
 }
 
-// A history has the spelling of each row and passage that was told, with the places of the passages.
+// A history has the spelling of each row and passage of a frame, with the places of the passages.
 type history map[string][]image.Rectangle
 
 func (h history) add(row []layout.Passage) {
@@ -51,7 +54,7 @@ func (h history) add(row []layout.Passage) {
 	h["\n"+spelling(row...)] = nil
 }
 
-// has reports whether a row was told, anywhere, or each of its passages was at about its place.
+// has reports whether a row was there, anywhere, or each of its passages was at about its place.
 func (h history) has(row []layout.Passage) bool {
 	_, whole := h["\n"+spelling(row...)]
 	return whole || !slices.ContainsFunc(row, func(p layout.Passage) bool {
@@ -77,6 +80,7 @@ func growsInto(row []layout.Passage, later [][]layout.Passage) bool {
 			return false
 		}
 		longer := spelling(other...)
-		return len(longer) > len(text) && strings.HasPrefix(longer, start)
+		added, grows := strings.CutPrefix(longer, start)
+		return grows && len(longer) > len(text) && strings.Trim(added, "0123456789") != "" // a counter is not being typed
 	})
 }

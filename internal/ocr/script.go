@@ -53,7 +53,8 @@ func (r *Reader) withForeign(ctx context.Context, passages []layout.Passage, lin
 // missingScript returns a note if what is illegible seems to be in another script. If it can name
 // that script, it takes out whatever was made of the letters.
 func (r *Reader) missingScript(ctx context.Context, found ink.Page, rows [][]layout.Passage) (note []string) {
-	passages := slices.Concat(rows...)
+	unread := func(p layout.Passage) bool { return p.Illegible && len(p.Certain) == 0 }
+	passages := slices.DeleteFunc(slices.Concat(rows...), func(p layout.Passage) bool { return !unread(p) })
 	var script, language string
 	if lines := illegible(found, passages); r.tesseract != nil && len(lines) > 0 {
 		script, language = r.tesseract.Script(ctx, lines)
@@ -61,7 +62,7 @@ func (r *Reader) missingScript(ctx context.Context, found ink.Page, rows [][]lay
 	length := 0 // in line heights
 	for _, row := range rows {
 		for i, p := range row {
-			if p.Illegible && script != "" {
+			if unread(p) && script != "" {
 				row[i] = layout.Passage{Box: p.Box, Text: wording.Illegible, Illegible: true}
 			}
 			if row[i].Text == wording.Illegible || p.Illegible && len(p.Unsure) > 0 {

@@ -16,7 +16,7 @@ const mostShownFrames, mostShownPixels = 500, 150 << 20
 // errEnough stops the playing of an animation.
 var errEnough = errors.New("no more frames are wanted")
 
-// Frames shows a picture, or each frame of an animation that is unlike all before it, until show
+// Frames shows a picture, or each frame of an animation that is unlike the one before, until show
 // returns false. It reports whether that left none out. Frames count from 0.
 //
 // Each is upright, opaque and in sRGB, and is scaled down only if it would otherwise pass
@@ -50,14 +50,15 @@ func (h *header) showFrames(ctx context.Context, data []byte, show func(int, *im
 		return false, err
 	}
 	most := min(max(mostShownPixels/area(h.stored), 2), mostShownFrames)
-	step, seen := ceilDiv(len(frames), most), map[xxh3.Uint128]bool{}
+	step := ceilDiv(len(frames), most)
+	var last xxh3.Uint128
 	still := h.stills(data)
 	err = h.play(ctx, frames, func(i int, canvas *image.RGBA) error {
 		if i%step != 0 && i != len(frames)-1 {
 			return nil
 		}
-		if hash := xxh3.Hash128(canvas.Pix); !seen[hash] {
-			seen[hash] = true
+		if hash := xxh3.Hash128(canvas.Pix); hash != last {
+			last = hash
 			if !show(i, still(canvas).rgba(h.size())) {
 				return errEnough
 			}
@@ -65,7 +66,7 @@ func (h *header) showFrames(ctx context.Context, data []byte, show func(int, *im
 		return nil
 	})
 	// Browsers too show an animation up to the frame that is damaged.
-	if err != nil && (len(seen) == 0 || ctx.Err() != nil || task.Panicked(err)) {
+	if err != nil && (last == xxh3.Uint128{} || ctx.Err() != nil || task.Panicked(err)) {
 		return false, err
 	}
 	return all && step == 1 && err == nil, nil

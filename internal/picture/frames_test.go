@@ -34,13 +34,13 @@ func animatedPNG(colours ...color.RGBA) []byte {
 	return append(file, chunk("IEND", nil)...)
 }
 
-func TestEveryFrameThatDiffersIsShownOnce(t *testing.T) {
+func TestEveryFrameThatDiffersFromTheLastIsShown(t *testing.T) {
 	var got []string
 	all, err := newProcessor().Frames(t.Context(), animatedPNG(red, red, green, red, blue), func(number int, m *image.RGBA) bool {
 		got = append(got, fmt.Sprint(number, m.RGBAAt(0, 0), m.RGBAAt(39, 39)))
 		return true
 	})
-	if want := []string{fmt.Sprint(0, red, red), fmt.Sprint(2, red, green), fmt.Sprint(4, red, blue)}; !all || err != nil || !slices.Equal(got, want) {
+	if want := []string{fmt.Sprint(0, red, red), fmt.Sprint(2, red, green), fmt.Sprint(3, red, red), fmt.Sprint(4, red, blue)}; !all || err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %v, %v and %v, want %v", got, all, err, want)
 	}
 }

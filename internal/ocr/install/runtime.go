@@ -28,9 +28,10 @@ func libraryName() (name, pattern string) {
 	return "libonnxruntime.so", "libonnxruntime.so*"
 }
 
-// Runtime returns the path of ONNX Runtime, or "". The system's comes last.
+// Runtime returns the path of ONNX Runtime, or "". The folder's comes first, since it is put
+// there only if no other works.
 func (f Folder) Runtime() string {
-	dirs := append(packaged(), string(f))
+	dirs := append([]string{string(f)}, packaged()...)
 	if runtime.GOOS != "windows" { // whose own copy is too old
 		dirs = append(dirs, "/opt/homebrew/lib", "/home/linuxbrew/.linuxbrew/lib", "/usr/local/lib", "/usr/lib64", "/usr/lib",
 			"/usr/lib/x86_64-linux-gnu", "/usr/lib/aarch64-linux-gnu")

@@ -73,7 +73,7 @@ func (l *line) alignToLetters() {
 		return gap >= 0.33 && gap-float64(usual)/float64(l.size) >= 0.27 && !slices.ContainsFunc(l.glyphs, lost)
 	}
 	// Each stretch between two wide gaps is a word, unless the recogniser saw more spaces.
-	glyphs := l.glyphs
+	glyphs := l.withUnread(letters)
 	for first, i := 0, 0; i < len(letters); i++ {
 		if i < len(gaps) && !wide(i) {
 			continue
@@ -87,25 +87,27 @@ func (l *line) alignToLetters() {
 				n++
 			}
 		}
-		l.addWord(glyphs[:n], letters[first:i+1])
+		l.addWord(glyphs[:n], letters[first:i+1], first > 0 && 10*gaps[first-1] >= 7*l.size)
 		glyphs, first = glyphs[n:], i+1
 	}
 }
 
-// addWord appends the glyphs that were read in some letters, after a gap.
-func (l *line) addWord(glyphs []glyph, letters []image.Rectangle) {
+// addWord appends the glyphs that were read in some letters, after a gap. Apart means that the
+// gap is a space whatever stands beside it.
+func (l *line) addWord(glyphs []glyph, letters []image.Rectangle, apart bool) {
 	// Narrow signs and digits leave wide gaps, and some scripts have no spaces.
 	plain := func(g glyph) bool { return len(g.Text) == 1 && !among(g, " 1.,:;!|()[]{}'\"`_") }
-	unread := len(letters) - partsOf(glyphs)
-	if len(trim(glyphs)) == 0 {
-		// An icon may have many parts, so it is the width that counts.
-		wide := (letters[len(letters)-1].Max.X - letters[0].Min.X) * 3 / (2 * l.size)
-		tall := slices.DeleteFunc(slices.Clone(letters), func(r image.Rectangle) bool { return 2*r.Dy() < l.size })
-		l.chars = slices.Concat(l.chars, []char{space()}, make([]char, min(wide, len(tall))), []char{space()})
+	if len(glyphs) == 0 {
+		l.chars = append(l.chars, space())
 		return
 	}
-	if n := len(l.chars); n > 0 && plain(l.chars[n-1].glyph) && plain(glyphs[0]) && !isNumber(l.chars[n-1].Text+glyphs[0].Text) {
-		l.chars = append(l.chars, space())
+	if n := len(l.chars); n > 0 {
+		before, after := l.chars[n-1].glyph, glyphs[0]
+		switch {
+		case before.Text == "", after.Text == "", apart && among(before, alphanumeric) && among(after, alphanumeric),
+			plain(before) && plain(after) && !isNumber(before.Text+after.Text):
+			l.chars = append(l.chars, space())
+		}
 	}
 	left := float64(l.area().Min.X)
 	oneEach := len(slices.DeleteFunc(slices.Clone(glyphs), isSpace)) == len(letters)
@@ -117,17 +119,42 @@ func (l *line) addWord(glyphs []glyph, letters []image.Rectangle) {
 			}
 			letters = letters[1:]
 		}
-		if unread > 0 && l.skips(g, glyphs) {
-			l.chars = append(l.chars, char{})
-		}
 		l.chars = append(l.chars, c)
 	}
 }
 
-// skips reports whether there is room for a letter between a glyph and the one before it in its word.
-func (l *line) skips(g glyph, word []glyph) bool {
-	i := slices.Index(word, g)
-	return i > 0 && !isSpace(g) && !isSpace(word[i-1]) && len(g.Text)+len(word[i-1].Text) == 2 && g.X-word[i-1].X > 1.25*float64(l.size)
+// withUnread returns the glyphs, and among them one with no text for each letter's width of ink that is far
+// from all. Several of those make a word of their own. What is much taller than the text is an icon.
+func (l *line) withUnread(letters []image.Rectangle) []glyph {
+	glyphs, left, size := slices.Clone(l.glyphs), float64(l.area().Min.X), float64(l.size)
+	read := func(r image.Rectangle) bool {
+		return slices.ContainsFunc(l.glyphs, func(g glyph) bool {
+			reach := size / 5
+			if layout.Columns(g.Text) > 1 || 3*r.Dx() < l.size { // it may be a part of the glyph
+				reach = size * 2 / 3
+			}
+			return !isSpace(g) && left+g.X > float64(r.Min.X)-reach && left+g.X < float64(r.Max.X)+reach
+		})
+	}
+	var unread image.Rectangle
+	for i, r := range letters {
+		if !read(r) {
+			if unread = unread.Union(r); i+1 < len(letters) && !read(letters[i+1]) && letters[i+1].Min.X-r.Max.X < l.size {
+				continue
+			}
+		}
+		if h := float64(unread.Dy()); h >= size*0.6 && h <= 1.5*size && 2*unread.Dx() >= l.size {
+			x := float64(unread.Min.X+unread.Max.X)/2 - left
+			blanks := slices.Repeat([]glyph{{X: x}}, max(unread.Dx()*3/(2*l.size), 1))
+			if len(blanks) >= illegibleWord {
+				blanks = slices.Concat([]glyph{{Text: " ", X: x}}, blanks, []glyph{{Text: " ", X: x}})
+			}
+			glyphs = append(glyphs, blanks...)
+		}
+		unread = image.Rectangle{}
+	}
+	slices.SortStableFunc(glyphs, func(a, b glyph) int { return cmp.Compare(a.X, b.X) })
+	return glyphs
 }
 
 func isNumber(text string) bool { return strings.Trim(text, "0123456789") == "" }

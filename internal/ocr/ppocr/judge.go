@@ -14,6 +14,8 @@ func (l *line) isIcon(amidCJK bool) bool {
 	switch {
 	case l.lettered():
 		return false
+	case l.cell != nil && text != "" && isNumber(text) && sure >= certainty:
+		return false
 	case l.scrap() && (!detected || sure < unquestioned), l.lead == nil && !detected && !strings.ContainsFunc(text, isAlphanumeric):
 		return true
 	case len(l.glyphs) != 1:
@@ -31,7 +33,7 @@ func (l *line) lettered() bool {
 	if l.cell != nil && len(l.cell.Shapes) < 4 {
 		return false
 	}
-	return l.likelihood >= 0.75 && l.box.width >= 1.6*l.box.height
+	return l.likelihood >= 0.75 && l.box.width >= 1.3*l.box.height
 }
 
 // unread returns the share of a line in which nothing was read.
@@ -49,6 +51,14 @@ func (l *line) gibberish() bool {
 	sure, unread := confidence(l.glyphs), l.unread()
 	greek := len(slices.DeleteFunc([]rune(spell(l.glyphs)), func(r rune) bool { return !unicode.Is(unicode.Greek, r) }))
 	return l.lettered() && (sure < sense || unread > 0.55 || sure < 0.9 && (unread > 0.25 || greek >= 3))
+}
+
+// dropGuesses takes out of a line the few Chinese characters that were guessed at for letters of another script.
+func (l *line) dropGuesses() {
+	guesses := slices.DeleteFunc(slices.Clone(l.glyphs), func(g glyph) bool { return !strings.ContainsFunc(g.Text, isCJK) })
+	if len(guesses) <= 3 && confidence(guesses) < unquestioned {
+		l.glyphs = trim(slices.DeleteFunc(l.glyphs, func(g glyph) bool { return slices.Contains(guesses, g) }))
+	}
 }
 
 func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }

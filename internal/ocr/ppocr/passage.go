@@ -23,11 +23,24 @@ const (
 	sense = 0.75
 )
 
+// illegibleWord is how many letters' width of unread ink is a word, and not an icon.
+const illegibleWord = 3
+
+// cyrillic matches what is made of a word whose letters all look Latin, and some of its small ones like capitals.
+var cyrillic = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[ABEKMHOPCTXaeopcxy]+[aeopcxy][BHKMT][BHKMTaeopcxy]*[.,:!?]?$`)
+})
+
 // passagesOf settles what the lines say.
 func passagesOf(lines []*line) (passages []layout.Passage) {
 	amidCJK := slices.ContainsFunc(lines, func(l *line) bool {
-		return len(l.glyphs) > 1 && l.legible() && strings.ContainsFunc(spell(l.glyphs), isCJK)
+		return len(slices.DeleteFunc(slices.Clone(l.glyphs), func(g glyph) bool { return g.Confidence < certainty || !strings.ContainsFunc(g.Text, isCJK) })) > 1
 	})
+	for _, l := range lines {
+		if !amidCJK {
+			l.dropGuesses()
+		}
+	}
 	lines = slices.DeleteFunc(lines, func(l *line) bool { return l.isIcon(amidCJK) })
 	align(lines)
 	for _, l := range lines {
@@ -67,9 +80,9 @@ func (l *line) passage() layout.Passage {
 		w := word(l.chars[first:i])
 		text := finish(w.text())
 		switch first = i + 1; {
-		case text == "" && len(w) >= 4 && l.lettered():
+		case text == "" && len(w) >= illegibleWord && (l.lettered() || !l.monospaced), cyrillic().MatchString(text):
 			text, p.Illegible = wording.Illegible, true
-		case w.gapped():
+		case w.gapped(l.monospaced):
 			p.Unsure, gapped = append(p.Unsure, text), gapped+1
 		case w.unsure(text):
 			p.Unsure = append(p.Unsure, strings.Trim(text, `,.;:"'`))
@@ -95,12 +108,13 @@ func (w word) text() (text string) {
 	return text
 }
 
-// gapped reports whether ink within the word was not read. At its ends, that is likely an icon.
-func (w word) gapped() bool {
+// gapped reports whether ink within the word was not read. At the ends of a monospaced one, that is
+// likely an icon or a part of a frame.
+func (w word) gapped(monospaced bool) bool {
 	read := func(c char) bool { return c.Text != "" }
 	first := slices.IndexFunc(w, read)
-	if first < 0 {
-		return false
+	if first < 0 || !monospaced {
+		return first >= 0 && slices.ContainsFunc(w, func(c char) bool { return !read(c) })
 	}
 	gap := slices.IndexFunc(w[first:], func(c char) bool { return !read(c) })
 	return gap >= 0 && slices.ContainsFunc(w[first+gap:], read)

@@ -7,6 +7,7 @@
 package ppocr
 
 import (
+	"cmp"
 	"context"
 	"image"
 	"slices"
@@ -73,7 +74,15 @@ type reader struct {
 
 // readCells reads the lines that package ink found.
 func (r *reader) readCells(ctx context.Context) ([]*line, error) {
+	large, err := r.readAll(ctx, largeStrips(r.ink))
+	if err != nil {
+		return nil, err
+	}
+	large = slices.DeleteFunc(large, func(l *line) bool { return len(l.glyphs) < 2 || confidence(l.glyphs) < certainty || l.unread() > 0 })
+	taken := newCover(large, nil)
+	partOfLarge := func(s strip) bool { return taken.at(int(real(s.box.centre)), int(imag(s.box.centre))) != nil }
 	long, short := cellStrips(r.ink)
+	long, short = slices.DeleteFunc(long, partOfLarge), slices.DeleteFunc(short, partOfLarge)
 	lines, err := r.readAll(ctx, long)
 	if err != nil {
 		return nil, err
@@ -89,7 +98,16 @@ func (r *reader) readCells(ctx context.Context) ([]*line, error) {
 		short = slices.DeleteFunc(short, func(s strip) bool { return s.lead == nil })
 	}
 	signs, err := r.readAll(ctx, short)
-	return append(lines, signs...), err
+	return slices.Concat(outermost(large), lines, signs), err
+}
+
+// outermost leaves out the lines that lie within a longer one, as text that was found at two sizes does.
+func outermost(lines []*line) []*line {
+	return slices.DeleteFunc(slices.Clone(lines), func(l *line) bool {
+		return slices.ContainsFunc(lines, func(o *line) bool {
+			return o.box.contains(l.box.centre) && cmp.Or(len(o.glyphs)-len(l.glyphs), cmp.Compare(o.box.width, l.box.width)) > 0
+		})
+	})
 }
 
 // readRest has the detector look, in a shrunk copy, for text that is not among the lines or

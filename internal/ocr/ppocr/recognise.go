@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/lendeye/lendeye/internal/ocr/worker"
 	"github.com/lendeye/lendeye/internal/picture/resample"
@@ -49,10 +50,28 @@ func (r *reader) read(ctx context.Context, s strip) (*line, error) {
 	for i := range glyphs {
 		glyphs[i].X -= float64(start)
 	}
-	if glyphs = trim(glyphs); len(glyphs) == 0 && s.cell != nil && len(s.cell.Shapes) <= fewShapes {
+	switch glyphs = trim(glyphs); {
+	case len(glyphs) == 0 && s.cell != nil && len(s.cell.Shapes) <= fewShapes, s.cell == nil && isColumn(s.box, glyphs):
 		return nil, nil
+	case len(glyphs) == 1 && among(glyphs[0], "0OoＯ〇○。θØ日口") && s.hasDigitShape():
+		// With no word around it, the recognisers cannot choose among these.
+		glyphs[0].Text, glyphs[0].Confidence = "0", 1
 	}
 	return &line{strip: s, glyphs: glyphs}, nil
+}
+
+// isColumn reports whether a steep box holds upright letters or digits, one below the other. The
+// recognisers read those as a line, as is right for Chinese, but they stand too far apart for one.
+func isColumn(b box, glyphs []glyph) bool {
+	if math.Abs(imag(b.direction)) < 0.9 || len(glyphs) < 2 || strings.ContainsFunc(spell(glyphs), isCJK) {
+		return false
+	}
+	var steps []float64
+	for i := 1; i < len(glyphs); i++ {
+		steps = append(steps, math.Abs(glyphs[i].X-glyphs[i-1].X))
+	}
+	slices.Sort(steps)
+	return steps[len(steps)/2] > 0.68*b.height
 }
 
 // eitherWay returns the better of a steep box's reading and that of the box upside down.

@@ -44,6 +44,19 @@ func cellStrips(page ink.Page) (long, short []strip) {
 	return long, short
 }
 
+// largeStrips returns the lines whose letters are too large for a cell at full size.
+func largeStrips(page ink.Page) (strips []strip) {
+	for _, l := range page.Lines {
+		for i, c := range l.Cells {
+			if l.Scale > 1 && l.Size*l.Scale > 56 && c.Clean && l.Level(c) {
+				b := cellStrip(&l.Cells[i], l.Size, c.Ink.Rect.Min.Y+c.Baseline).box
+				strips = append(strips, strip{box: b.scaled(float64(l.Scale)).snapped(), likelihood: 1})
+			}
+		}
+	}
+	return strips
+}
+
 func cellStrip(c *ink.Cell, size, baseline int) strip {
 	r, height := c.Ink.Rect, float64(size)
 	top := min(float64(baseline)-1.3*height, float64(r.Min.Y))
@@ -133,6 +146,15 @@ func (s strip) withLead(own resample.Plane) (_ resample.Plane, start int) {
 func columns(p resample.Plane, from, to int) resample.Plane {
 	p.Pix, p.Width = p.Pix[from*p.Channels:], to-from
 	return p
+}
+
+// hasDigitShape reports whether a cell is one shape that is narrower than the letter O or a radio button.
+func (s strip) hasDigitShape() bool {
+	if s.cell == nil || len(s.letters()) != 1 {
+		return false
+	}
+	r := s.letters()[0]
+	return r.Dy() >= 7 && 5*r.Dy() >= 4*s.size && 100*r.Dx() <= 82*r.Dy() && 2*r.Dx() >= r.Dy()-1
 }
 
 // letters returns a cell's shapes, with those that stand above each other joined.

@@ -61,6 +61,9 @@ func (r *reader) sample(ctx context.Context, boxes []box) ([]glyph, error) {
 		b.width = min(b.width, 8*b.height)
 		pixels := b.snapped().cut(r.page)
 		glyphs[i], err = r.recognise(ctx, pixels, worker.Fast, 0, pixels.Width)
+		if isColumn(b, glyphs[i]) {
+			glyphs[i] = nil
+		}
 		return err
 	})
 	return slices.Concat(glyphs...), err

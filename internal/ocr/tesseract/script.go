@@ -39,7 +39,8 @@ func (t *Tesseract) ReadForeign(ctx context.Context, lines []ink.Line) (found []
 	}
 	passages, err := t.recognise(ctx, language, lines)
 	for _, p := range passages {
-		if p.confidence() >= 70 && p.count(70, foreign) > 0 {
+		// A short line in a third script may well read as this one, but less surely.
+		if letters := p.count(70, foreign); letters > 0 && (p.confidence() >= 88 || p.confidence() >= 70 && letters >= leastEvidence) {
 			found = append(found, p.result())
 		}
 	}
