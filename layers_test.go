@@ -30,7 +30,7 @@ func TestAPackageImportsOnlyFromRowsBelowIt(t *testing.T) {
 		"wording workspace fetch",
 		"attachment catalog",
 		"picture store payload backoff",
-		"refusal jsonspan clipboard sample fake budget cache task",
+		"measure refusal jsonspan clipboard sample fake budget cache task",
 	}
 	forcesCollection := regexp.MustCompile(`runtime\.GC\(|debug\.(FreeOSMemory|SetGCPercent|SetMemoryLimit)\(`)
 	place := func(dir string) (name string, row int) {

@@ -41,14 +41,6 @@ type Reading struct {
 	Elements []Element
 }
 
-// An Element is something at a place in a picture.
-type Element struct {
-	Kind string `json:"kind"`
-	// Box is x, y, width and height, in the upright picture's pixels.
-	Box  [4]int `json:"box"`
-	Text string `json:"text,omitzero"`
-}
-
 // A programReader puts a Reader behind the interface of lendeye's own.
 type programReader struct {
 	reader Reader

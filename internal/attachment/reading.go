@@ -46,10 +46,16 @@ type Reading struct {
 	Missing     Reason `json:"missing,omitzero"`
 }
 
-// An Element is something at a place in a picture.
+// An Element is something at a place in a picture, as a program's reader gives it. The root package explains the fields.
 type Element struct {
-	Kind string `json:"kind"`
-	// Box is x, y, width and height, in the upright picture's pixels.
-	Box  [4]int `json:"box"`
-	Text string `json:"text,omitzero"`
+	Kind   string `json:"kind"`
+	Box    [4]int `json:"box"`
+	Text   string `json:"text,omitzero"`
+	Color  string `json:"color,omitzero"`
+	Fill   string `json:"fill,omitzero"`
+	Border string `json:"border,omitzero"`
+	On     *bool  `json:"on,omitzero"`
+	Shape  string `json:"shape,omitzero"`
+	From   [4]int `json:"from,omitzero"`
+	To     [4]int `json:"to,omitzero"`
 }

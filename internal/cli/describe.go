@@ -48,7 +48,7 @@ The exit status is 1 if any file could only be noted.`,
 			if q.Files, err = a.files(args, pages); err != nil {
 				return err
 			}
-			outcomes, err := a.describe(ctx, q)
+			outcomes, err := a.describe(ctx, q, asJSON)
 			if err != nil {
 				return err
 			}
@@ -58,12 +58,18 @@ The exit status is 1 if any file could only be noted.`,
 	c.Flags().StringVarP(&question, "question", "q", "", "ask the eyes `Q` in place of a full reading")
 	c.Flags().StringVar(&region, "region", "", "look only at `X,Y,WIDTH,HEIGHT` of the original pixels")
 	c.Flags().StringVar(&pages, "pages", "", "give these `PAGES` of a document in full, as in 1-5,9")
-	c.Flags().BoolVar(&asJSON, "json", false, "print each file's fate and text as JSON")
+	c.Flags().BoolVar(&asJSON, "json", false, "print each file's fate and text, and a picture's measurements, as JSON")
 	a.eyesFlag(c)
 	return c
 }
 
-func (a *app) describe(ctx context.Context, q lendeye.Question) (outcomes []lendeye.Outcome, err error) {
+// A description is a file's outcome, and what was measured in it.
+type description struct {
+	lendeye.Outcome
+	lendeye.Measurement
+}
+
+func (a *app) describe(ctx context.Context, q lendeye.Question, measured bool) (all []description, err error) {
 	engine, err := a.engine(lendeye.Options{Reach: lendeye.Anywhere})
 	if err != nil {
 		return nil, err
@@ -71,19 +77,31 @@ func (a *app) describe(ctx context.Context, q lendeye.Question) (outcomes []lend
 	defer engine.Close()
 	defer a.progress("reading " + counted(len(q.Files), "file"))()
 	if q.Text != "" || !q.Region.Empty() {
-		return engine.Look(ctx, q)
+		outcomes, err := engine.Look(ctx, q)
+		for _, o := range outcomes {
+			all = append(all, description{Outcome: o})
+		}
+		return all, err
 	}
 	for batch := range slices.Chunk(q.Files, lendeye.MaxFiles) {
-		got, err := engine.Describe(ctx, batch...)
+		outcomes, err := engine.Describe(ctx, batch...)
 		if err != nil {
 			return nil, err
 		}
-		outcomes = append(outcomes, got...)
+		for i, o := range outcomes {
+			d := description{Outcome: o}
+			if measured && o.Width > 0 {
+				if d.Measurement, err = engine.Measure(ctx, batch[i]); err != nil && o.Fate != lendeye.Noted {
+					fmt.Fprintln(a.stderr, singleLine(fmt.Sprintf("lendeye: %s was not measured: %v", o.ID, err)))
+				}
+			}
+			all = append(all, d)
+		}
 	}
-	return outcomes, nil
+	return all, ctx.Err()
 }
 
-func (a *app) printOutcomes(outcomes []lendeye.Outcome, asJSON bool) error {
+func (a *app) printOutcomes(outcomes []description, asJSON bool) error {
 	if asJSON {
 		if err := a.printJSON(outcomes); err != nil {
 			return err
@@ -96,7 +114,7 @@ func (a *app) printOutcomes(outcomes []lendeye.Outcome, asJSON bool) error {
 			fmt.Fprintln(a.stdout, printable(o.Told))
 		}
 	}
-	if slices.ContainsFunc(outcomes, func(o lendeye.Outcome) bool { return o.Fate == lendeye.Noted }) {
+	if slices.ContainsFunc(outcomes, func(o description) bool { return o.Fate == lendeye.Noted }) {
 		return exitStatus(1)
 	}
 	return nil

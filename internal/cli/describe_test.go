@@ -1,12 +1,15 @@
 package cli_test
 
 import (
+	"encoding/json"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/lendeye/lendeye/internal/fake"
+	"github.com/lendeye/lendeye/internal/sample"
 )
 
 func TestDescribeReadsAPictureOnceByPathIDOrStandardInput(t *testing.T) {
@@ -77,5 +80,18 @@ func TestWithEyesOCRNoModelLooks(t *testing.T) {
 	lendeye(t, "", "describe", writeFile(t, filepath.Join(dir, "b.png"), fake.PNG(96, 64, 6)), "--eyes", "ocr")
 	if calls := p.Calls(); len(calls) > 0 {
 		t.Errorf("%d calls", len(calls))
+	}
+}
+
+func TestDescribeAsJSONHasAPicturesElements(t *testing.T) {
+	newHome(t, "")
+	out, errs, _ := lendeye(t, string(sample.New(sample.Chart, 1).PNG), "describe", "--eyes", "ocr", "--json", "-")
+	var got []struct {
+		Background string
+		Elements   []struct{ Kind, Fill string }
+	}
+	if err := json.Unmarshal([]byte(out), &got); err != nil || got[0].Background == "" ||
+		!slices.ContainsFunc(got[0].Elements, func(e struct{ Kind, Fill string }) bool { return e.Kind == "box" && e.Fill != "" }) {
+		t.Errorf("%v: %s%s", err, out, errs)
 	}
 }

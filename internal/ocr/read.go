@@ -4,6 +4,7 @@ import (
 	"context"
 	"image"
 
+	"github.com/lendeye/lendeye/internal/measure"
 	"github.com/lendeye/lendeye/internal/ocr/ink"
 	"github.com/lendeye/lendeye/internal/ocr/layout"
 	"github.com/lendeye/lendeye/internal/ocr/ppocr"
@@ -23,6 +24,8 @@ type Result struct {
 	Text string
 	// Certain holds the words that leave little doubt.
 	Certain []string
+	// Lines holds the words of the first frame and their places, unless its text is not upright.
+	Lines [][]measure.Word
 	// Partial means that some frames were left out.
 	Partial bool
 }
@@ -34,6 +37,8 @@ type page struct {
 	// notes go before the text.
 	notes []string
 	cut   bool
+	// scale is how many of the picture's pixels make one of the rows', or 0 if those are turned.
+	scale float64
 }
 
 // readWithTesseract reads the first frame.
@@ -49,7 +54,7 @@ func (r *Reader) readWithTesseract(ctx context.Context, frames Frames) (Result, 
 	if err != nil {
 		return Result{}, err
 	}
-	p := page{rows: rows, cut: lines.Cut, notes: r.missingScript(ctx, lines, rows)}
+	p := page{rows: rows, scale: 1, cut: lines.Cut, notes: r.missingScript(ctx, lines, rows)}
 	return result(Tesseract, []page{p}), ctx.Err()
 }
 
@@ -57,10 +62,10 @@ func (r *Reader) readWithTesseract(ctx context.Context, frames Frames) (Result, 
 // after its decoder has given back its memory.
 func (r *Reader) readWithNetworks(ctx context.Context, networks ppocr.Networks, frames Frames) (Result, error) {
 	var (
-		pages   []page
-		waiting resample.Plane
-		number  int
-		failed  error
+		pages         []page
+		waiting       resample.Plane
+		number, width int
+		failed        error
 	)
 	read := func() {
 		var p page
@@ -68,7 +73,7 @@ func (r *Reader) readWithNetworks(ctx context.Context, networks ppocr.Networks, 
 			p, err = r.readPage(ctx, networks, waiting)
 			return err
 		})
-		p.number = number
+		p.number, p.scale = number, p.scale*float64(width)/float64(waiting.Width)
 		pages = append(pages, p)
 	}
 	all, err := frames(func(next int, img *image.RGBA) bool {
@@ -78,7 +83,7 @@ func (r *Reader) readWithNetworks(ctx context.Context, networks ppocr.Networks, 
 			}
 			read()
 		}
-		waiting, number = keep(img), next
+		waiting, number, width = keep(img), next, img.Rect.Dx()
 		return failed == nil
 	})
 	if err == nil && failed == nil {
@@ -102,6 +107,9 @@ func (r *Reader) readPage(ctx context.Context, networks ppocr.Networks, pixels r
 	}
 	passages := r.withForeign(ctx, read.Passages, illegible(read.Ink, read.Passages))
 	p := page{rows: layout.Rows(passages)}
+	if read.Turn == 0 {
+		p.scale = 1
+	}
 	if read.Turn > 20 && read.Turn < 340 {
 		p.notes = []string{wording.Turned(read.Turn)}
 	}

@@ -2,16 +2,18 @@ package ocr
 
 import (
 	"image"
+	"math"
 	"slices"
 	"strings"
 
+	"github.com/lendeye/lendeye/internal/measure"
 	"github.com/lendeye/lendeye/internal/ocr/layout"
 	"github.com/lendeye/lendeye/internal/wording"
 )
 
 // result joins the pages. Of each frame after the first, it gives the lines that the one before lacked.
 func result(by Engine, pages []page) Result {
-	res := Result{By: by}
+	res := Result{By: by, Lines: pages[0].lines()}
 	var notes, parts []string
 	before := history{}
 	for i, p := range pages {
@@ -42,6 +44,23 @@ func result(by Engine, pages []page) Result {
 	slices.Sort(notes)
 	res.Text = strings.Join(append(slices.Compact(notes), parts...), "\n\n")
 	return res
+}
+
+// lines returns the words of each passage, in the picture's pixels.
+func (p page) lines() (lines [][]measure.Word) {
+	scaled := func(n int) int { return int(math.Round(float64(n) * p.scale)) }
+	for _, passage := range slices.Concat(p.rows...) {
+		var line []measure.Word
+		for _, w := range passage.Words {
+			if w.Box = image.Rect(scaled(w.Box.Min.X), scaled(w.Box.Min.Y), scaled(w.Box.Max.X), scaled(w.Box.Max.Y)); !w.Box.Empty() {
+				line = append(line, w)
+			}
+		}
+		if line != nil {
+			lines = append(lines, line)
+		}
+	}
+	return lines
 }
 
 // A history has the spelling of each row and passage of a frame, with the places of the passages.

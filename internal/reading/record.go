@@ -85,6 +85,7 @@ const (
 	// documentSuffix names a whole document in one record, as format 1 kept it.
 	documentSuffix = "/document"
 	localSuffix    = "/local"
+	sceneSuffix    = "/scene"
 	figureInfix    = "/figure/"
 	lookInfix      = "/look/"
 	againInfix     = "/again/"

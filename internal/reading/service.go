@@ -78,7 +78,7 @@ type Service struct {
 func New(o Options) *Service {
 	return &Service{
 		store: o.Store, profiles: o.Profiles, processor: o.Processor, documents: o.Documents,
-		readers: o.Readers, local: localOCR{o.OCR, budget.New(ocrBudget)}, tasks: o.Tasks, log: o.Logger, now: o.Now,
+		readers: o.Readers, local: newLocalOCR(o.OCR), tasks: o.Tasks, log: o.Logger, now: o.Now,
 		backoff:  backoff.New[string](sight.FirstBackoff, sight.LongestBackoff, o.Now),
 		restored: cache.New(2<<20, func(key string, _ time.Time) int { return len(key) + 24 }),
 		seats:    cache.New(512<<10, func(reader string, _ *budget.Budget) int { return len(reader) + 384 }),

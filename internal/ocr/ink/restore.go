@@ -34,7 +34,7 @@ func (c Cell) Restore(picture resample.Plane, size, top, bottom int) (Cell, bool
 			to++
 		}
 		switch r, n := image.Rect(x, from, x+1, to), len(stems)-1; {
-		case 4*r.Dy() < 3*size || to < baseline-1:
+		case 10*r.Dy() < 6*size || to < baseline-1:
 		case n >= 0 && stems[n].Max.X == x:
 			stems[n] = stems[n].Union(r)
 		default:

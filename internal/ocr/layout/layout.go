@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/text/width"
 
+	"github.com/lendeye/lendeye/internal/measure"
 	"github.com/lendeye/lendeye/internal/wording"
 )
 
@@ -20,6 +21,8 @@ import (
 type Passage struct {
 	Box  image.Rectangle
 	Text string
+	// Words are the parts of Text that were read, with their places.
+	Words []measure.Word
 	// Certain holds the words that leave little doubt, and Unsure those that must not be trusted.
 	Certain, Unsure []string
 	// Illegible means that some or all of it was not read, perhaps for being in another script.

@@ -17,13 +17,14 @@ func (l *line) alignToGrid(g ink.Grid) bool {
 	var middles []float64
 	for middle := g.Start; middle < float64(l.cell.Ink.Rect.Dx()); middle += g.Pitch {
 		c := space()
+		c.X = left + middle - float64(l.area().Min.X)
 		c.shape = l.cell.Extent(int(math.Round(left+middle-g.Pitch/2)), int(math.Round(left+middle+g.Pitch/2)))
 		slot := l.cell.Slot(g, middle)
 		if slot == '_' {
 			c.Text = "_"
 		} else if slot == 0 || 2*c.shape.Dx() > int(g.Pitch) { // a quotation mark is open in the middle
 			c.Text, c.Confidence = l.skipped(c.shape), 0
-			inked, middles = append(inked, len(chars)), append(middles, left+middle-float64(l.area().Min.X))
+			inked, middles = append(inked, len(chars)), append(middles, c.X)
 		}
 		chars = append(chars, c)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/text/width"
 
+	"github.com/lendeye/lendeye/internal/measure"
 	"github.com/lendeye/lendeye/internal/ocr/layout"
 	"github.com/lendeye/lendeye/internal/wording"
 )
@@ -89,6 +90,9 @@ func (l *line) passage() layout.Passage {
 		case w.confidence() >= certainty && text != "":
 			p.Certain = append(p.Certain, text)
 		}
+		if text != "" && text != wording.Illegible {
+			p.Words = append(p.Words, measure.Word{Box: l.place(first-1-len(w), i, p.Box), Text: text})
+		}
 		if text != "" || len(w) == 0 && l.monospaced {
 			words = append(words, text)
 		}
@@ -96,6 +100,25 @@ func (l *line) passage() layout.Passage {
 	p.Text = strings.TrimSpace(strings.Join(words, " "))
 	p.Illegible = p.Illegible || gapped >= 2
 	return p
+}
+
+// place returns where some of a line's characters are, given where the line is.
+func (l *line) place(first, end int, whole image.Rectangle) image.Rectangle {
+	reach := 0.45 * l.box.height
+	from, to := l.chars[first].X-reach, l.chars[end-1].X+reach
+	if first >= 2 && !isSpace(l.chars[first-2].glyph) {
+		from = max(from, (l.chars[first-2].X+l.chars[first].X)/2)
+	}
+	if end+1 < len(l.chars) && !isSpace(l.chars[end+1].glyph) {
+		to = min(to, (l.chars[end-1].X+l.chars[end+1].X)/2)
+	}
+	r := l.box.bounds(from, to).Intersect(whole)
+	if l.cell != nil {
+		if inked := l.cell.Extent(r.Min.X, r.Max.X); !inked.Empty() {
+			r.Min.X, r.Max.X = inked.Min.X, inked.Max.X
+		}
+	}
+	return r
 }
 
 // A word is the characters between two spaces. One with no text is ink that was not read.

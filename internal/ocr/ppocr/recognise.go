@@ -18,7 +18,7 @@ const (
 )
 
 // longestPiece is the most of a line that is read at once, in line heights. It bounds the worker's memory.
-const longestPiece = 24
+const longestPiece = 20
 
 // read reads a strip, and returns nil if it has no text.
 func (r *reader) read(ctx context.Context, s strip) (*line, error) {
@@ -89,14 +89,13 @@ func (r *reader) recognise(ctx context.Context, pixels resample.Plane, by worker
 	for from < to {
 		end := min(to, from+longestPiece*pixels.Height)
 		piece := columns(pixels, from, end)
-		width := max(int(squeeze*float64(piece.Width*worker.LineHeight)/float64(piece.Height)), worker.LineHeight/2)
-		found, err := r.networks.Recognise(ctx, worker.Line{Pixels: resample.Resize(piece, width, worker.LineHeight), By: by})
+		found, err := r.recognisePiece(ctx, piece, by)
 		if err != nil {
 			return nil, err
 		}
 		first := len(glyphs)
 		for _, g := range found {
-			g.X = float64(from) + g.X*float64(piece.Width)/float64(width)
+			g.X += float64(from)
 			glyphs = append(glyphs, g)
 		}
 		if end < to {
@@ -106,6 +105,28 @@ func (r *reader) recognise(ctx context.Context, pixels resample.Plane, by worker
 		from = end
 	}
 	return glyphs, nil
+}
+
+// recognisePiece reads a piece at a width that leaves each letter its room. The recognisers look at
+// eight pixels at a time, and skip letters that are too close.
+func (r *reader) recognisePiece(ctx context.Context, piece resample.Plane, by worker.Recogniser) ([]glyph, error) {
+	const crowded, roomy = 13.5, 17
+	at := func(width int) ([]glyph, error) {
+		return r.networks.Recognise(ctx, worker.Line{Pixels: resample.Resize(piece, width, worker.LineHeight), By: by})
+	}
+	width := max(int(squeeze*float64(piece.Width*worker.LineHeight)/float64(piece.Height)), worker.LineHeight/2)
+	found, err := at(width)
+	if n := len(found); err == nil && n >= 4 {
+		if step := (found[n-1].X - found[0].X) / float64(n-1); step < crowded {
+			width = int(float64(width) * min(roomy/step, 1.6))
+			found, err = at(width)
+		}
+	}
+	glyphs := slices.Clone(found) // the networks may remember theirs
+	for i := range glyphs {
+		glyphs[i].X *= float64(piece.Width) / float64(width)
+	}
+	return glyphs, err
 }
 
 // lastBreak finds where to go on reading between two columns: at the last space, or else in the

@@ -94,7 +94,7 @@ func (s strip) led(words cover) strip {
 
 // restored returns a cell's strip with any stems that its ink had lost.
 func (s strip) restored(page resample.Plane) strip {
-	if s.cell == nil || s.lead != nil || s.size < 7 {
+	if s.cell == nil || s.size < 7 {
 		return s
 	}
 	area := s.area()

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"unicode"
 
+	"github.com/lendeye/lendeye/internal/measure"
 	"github.com/lendeye/lendeye/internal/ocr/layout"
 	"github.com/lendeye/lendeye/internal/wording"
 )
@@ -102,6 +103,9 @@ func (p passage) result() layout.Passage {
 	}
 	around := p.confidence()
 	for _, w := range p.words {
+		box := r.Box
+		box.Min.X, box.Max.X = (p.Ink.Rect.Min.X+w.left)*p.line.Scale, (p.Ink.Rect.Min.X+w.right)*p.line.Scale
+		r.Words = append(r.Words, measure.Word{Box: box.Intersect(r.Box), Text: correct(w.text)})
 		if min(w.confidence, around+10) >= certainty {
 			r.Certain = append(r.Certain, w.text)
 		}
