@@ -88,7 +88,9 @@ func TestAFileCanBeChosenDroppedOrPasted(t *testing.T) {
 
 func TestAnAttachmentCanBeReadAgainAndForgotten(t *testing.T) {
 	var readings atomic.Int32
-	s := newSite(t, func([]byte) *fake.Reply { return &fake.Reply{Text: fake.Report(fmt.Sprint("Reading number ", readings.Add(1)))} })
+	s := newSite(t, func([]byte) *fake.Reply {
+		return &fake.Reply{Text: fake.Report(fmt.Sprint("Reading number ", readings.Add(1)))}
+	})
 	s.send("coder", picture(1))
 	b := open(t, s.link)
 	b.awaitText("article pre", "Reading number 1")

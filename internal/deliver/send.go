@@ -74,10 +74,15 @@ func (d *delivery) send(ctx context.Context, t upstream.Target, built builtReque
 	req.ContentLength = int64(built.size)
 	if built.size > 0 {
 		// The transport keeps req for as long as the answer streams, so req must let go of the body.
-		open := func() (io.ReadCloser, error) { return d.body.open(built.body), nil }
-		req.Body, _ = open()
-		req.GetBody = func() (io.ReadCloser, error) { return open() }
-		defer func() { open = func() (io.ReadCloser, error) { return nil, errAnswered } }()
+		source, segments := d.body, built.body
+		defer func() { source, segments = nil, nil }()
+		req.Body = source.open(segments)
+		req.GetBody = func() (io.ReadCloser, error) {
+			if source == nil {
+				return nil, errAnswered
+			}
+			return source.open(segments), nil
+		}
 	}
 
 	a := &attempt{target: t, prepared: built.prepared, size: built.size, sent: d.sender.now()}

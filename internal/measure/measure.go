@@ -98,7 +98,7 @@ func unitOf(lines [][]Word) int {
 func isLossy(img *image.RGBA) bool {
 	s, noisy, edges := screen{RGBA: img}, 0, 0
 	for y := 1; y < img.Rect.Dy()-4; y += 1 + img.Rect.Dy()/200 {
-		for x := 0; x < img.Rect.Dx(); x++ {
+		for x := range img.Rect.Dx() {
 			if s.at(x, y-1) == s.at(x, y) || s.at(x, y-1).distance(s.at(x, y)) < 60 {
 				continue
 			}

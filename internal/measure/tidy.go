@@ -22,7 +22,7 @@ func (s screen) tidy(boxes, others []Element, lines [][]Word) (kept []Element) {
 			if o.Kind == Mark {
 				return alike(r, o.Box.Rectangle, 2*within+2) || r.In(o.Box.Rectangle) && b.Border != nil && b.Border.distance(*o.Colour) < 48 && o.Shape == Loop
 			}
-			return mostlyIn(r, o.Box.Rectangle.Inset(-2))
+			return mostlyIn(r, o.Box.Inset(-2))
 		}
 		letter := func(w Word) bool { return mostlyIn(r, w.Box.Inset(-1)) && r.Dy() <= w.Box.Dy()+2 }
 		if !slices.ContainsFunc(kept, twice) && !slices.ContainsFunc(others, part) && !slices.ContainsFunc(words.near(r), letter) {
