@@ -6,8 +6,8 @@ VERSION ?= $(shell git describe --tags --match 'v[0-9]*' 2>/dev/null | sed 's/^v
 # The race detector needs cgo, and so a C compiler.
 RACE = $(shell test "$$(go env CGO_ENABLED)" = 1 && command -v $$(go env CC) >/dev/null && echo -race)
 # Long conversations of one request at a time, and work on many pixels, which the race detector only slows down.
-LONG = TestNoMixOfHiddenLimits|TestTwoHundredScreenshotsNever|TestEachRefusalIsRepaired|TestATurnEndsWellWhichever|$(PIXELS)
-PIXELS = TestSamplesAreRead|TestIdentifiersAreRead|TestAllOfATall|TestTurnedAndTilted|TestALineOfAnyLength
+LONG = TestNoMixOfHiddenLimits|TestTwoHundredScreenshotsNever|TestEachRefusalIsRepaired|TestATurnEndsWellWhichever|TestAScanThatLies|TestTheScannedPages
+PIXELS = $(shell go list ./internal/ocr ./internal/measure)
 MODULES = . $(patsubst %/go.mod,%,$(wildcard e2e/*/go.mod))
 LINT = github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 GORELEASER = github.com/goreleaser/goreleaser/v2@v2.12.5
@@ -30,9 +30,9 @@ setup: build ## Put local OCR's runtime and weights in place
 test: setup ## Run the tests, and the official SDKs against the library and the proxy
 	@scripts/need.sh redis
 	@# WebAssembly compiles ten times slower under the race detector, so that comes first.
-	go test ./internal/document/pdfium ./internal/picture/heif
-	go test -run '$(LONG)' . ./internal/ocr
-	GORACE=atexit_sleep_ms=0 go test $(RACE) -skip '$(LONG)' ./...
+	go test ./internal/document/pdfium ./internal/picture/heif $(PIXELS)
+	go test -run '$(LONG)' .
+	@GORACE=atexit_sleep_ms=0 go test $(RACE) -skip '$(LONG)' $(filter-out $(PIXELS),$(shell go list ./...))
 	go -C e2e/sdk test -count=1 ./...
 
 lint: ## Run go vet and golangci-lint over every module
