@@ -143,9 +143,9 @@ func TestASoundGatewayIsCheckedLessOftenAndCaughtWhenItGoesWrong(t *testing.T) {
 	eventually(t, "four spot checks", func() bool { return len(r.upstream.Calls(fake.Canary)) == 2+4*4 })
 	wantCalls(t, r.eye, fake.Reading, 0)
 	broken.Store(true)
-	for i := range 10 {
+	for i := 0; i < 10 && r.verdict("m") != lendeye.Unreliable; i++ {
 		r.send(lendeye.Chat, showing(shot(10+i)))
-		time.Sleep(20 * time.Millisecond) // so that a check's calls follow one another
+		time.Sleep(time.Duration(i) * 200 * time.Millisecond) // or turns could come between a check's calls, and take all the drops
 	}
 	eventually(t, "it is caught", func() bool { return r.verdict("m") == lendeye.Unreliable })
 }
