@@ -24,8 +24,8 @@ func whileSet(flag *atomic.Bool, reply fake.Reply) func(fake.Call) *fake.Reply {
 	}
 }
 
-func (r *rig) verdict(model string) lendeye.Verdict {
-	target, _ := r.engine.Target(lendeye.Ref{BaseURL: upstream, Key: callerKey, Model: model})
+func (r *rig) verdict() lendeye.Verdict {
+	target, _ := r.engine.Target(lendeye.Ref{BaseURL: upstream, Key: callerKey, Model: "m"})
 	return target.Verdict
 }
 
@@ -85,7 +85,7 @@ func TestABlindThatOverturnedASeesIsCheckedAgainSoon(t *testing.T) {
 	refusingNow.Store(false)
 	r.skip(20 * time.Second)
 	turn().ok(t, oneDescribed) // the check holds nothing up
-	eventually(t, "it sees again", func() bool { return r.verdict("m") == lendeye.Sees })
+	eventually(t, "it sees again", func() bool { return r.verdict() == lendeye.Sees })
 	turn().ok(t, oneInlined)
 }
 
@@ -119,7 +119,7 @@ func TestAGatewayThatDropsSomePicturesIsCaughtAndThenGetsPictureAndReading(t *te
 			for i := range 10 {
 				r.send(lendeye.Chat, showing(shot(i)))
 			}
-			eventually(t, "it is caught", func() bool { return r.verdict("m") == lendeye.Unreliable })
+			eventually(t, "it is caught", func() bool { return r.verdict() == lendeye.Unreliable })
 			r.restart()
 			r.upstream.Reset()
 			dropping.Reset()
@@ -143,11 +143,11 @@ func TestASoundGatewayIsCheckedLessOftenAndCaughtWhenItGoesWrong(t *testing.T) {
 	eventually(t, "four spot checks", func() bool { return len(r.upstream.Calls(fake.Canary)) == 2+4*4 })
 	wantCalls(t, r.eye, fake.Reading, 0)
 	broken.Store(true)
-	for i := 0; i < 10 && r.verdict("m") != lendeye.Unreliable; i++ {
+	for i := 0; i < 10 && r.verdict() != lendeye.Unreliable; i++ {
 		r.send(lendeye.Chat, showing(shot(10+i)))
 		time.Sleep(time.Duration(i) * 200 * time.Millisecond) // or turns could come between a check's calls, and take all the drops
 	}
-	eventually(t, "it is caught", func() bool { return r.verdict("m") == lendeye.Unreliable })
+	eventually(t, "it is caught", func() bool { return r.verdict() == lendeye.Unreliable })
 }
 
 func TestTheRightColoursInAnyLanguageProveSightThoughUsageCountsOnlyText(t *testing.T) {
