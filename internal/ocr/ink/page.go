@@ -41,7 +41,6 @@ type Cell struct {
 	Ink      *image.Gray // its bounds are its place
 	Baseline int         // from its top
 	Clean    bool        // it stands on a plain background, unlike most of what only looks like text
-	Lettered bool        // it has the look of words, and not of a texture
 	// Shapes are its letters, parts of them, and letters that touch, from left to right.
 	Shapes []image.Rectangle
 
@@ -98,7 +97,7 @@ func (p *Page) add(ink *image.Gray, row group, scale, top int) {
 	cells, baseline := cellsOf(row), row.baseline()
 	amongText := slices.ContainsFunc(cells, func(g group) bool { return g.lettered() && clean(ink, g) })
 	for _, g := range cells {
-		c := Cell{Ink: cutOut(ink, g), Clean: amongText || clean(ink, g), Lettered: g.lettered()}
+		c := Cell{Ink: cutOut(ink, g), Clean: amongText || clean(ink, g)}
 		if c.Baseline = baseline - c.Ink.Rect.Min.Y; g.letters() >= 3 {
 			c.Baseline = g.baseline() - c.Ink.Rect.Min.Y
 		}
@@ -108,7 +107,7 @@ func (p *Page) add(ink *image.Gray, row group, scale, top int) {
 				c.middles = append(c.middles, float64(s.Min.X+s.Max.X)/2-float64(c.Ink.Rect.Min.X))
 			}
 		}
-		if c.Clean || c.Lettered {
+		if c.Clean || g.lettered() {
 			c.Ink.Rect = c.Ink.Rect.Add(image.Pt(0, top))
 			l.Cells = append(l.Cells, c)
 		}
