@@ -7,7 +7,7 @@ VERSION ?= $(shell git describe --tags --match 'v[0-9]*' 2>/dev/null | sed 's/^v
 RACE = $(shell test "$$(go env CGO_ENABLED)" = 1 && command -v $$(go env CC) >/dev/null && echo -race)
 # Long conversations of one request at a time, and work on many pixels, which the race detector only slows down.
 LONG := TestNoMixOfHiddenLimits|TestTwoHundredScreenshotsNever|TestEachRefusalIsRepaired|TestATurnEndsWellWhichever
-LONG := $(LONG)|TestTranscripts|TestAnyConversationIs|TestAScanThatLies|TestTheScannedPages
+LONG := $(LONG)|TestTranscripts|TestAnyConversationIs|TestAScanThatLies|TestTheScannedPages|TestALoopOfSmall
 PIXELS = $(shell go list ./internal/ocr ./internal/measure)
 MODULES = . $(patsubst %/go.mod,%,$(wildcard e2e/*/go.mod))
 LINT = github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0

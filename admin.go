@@ -125,12 +125,19 @@ func (a Admin) Eyes(ctx context.Context, ref Ref) ([]Target, error) {
 	return targets, nil
 }
 
+// NextReader names who would be the first to read a picture for a call with this context: an eye,
+// or else as [Admin.OCR] does. It asks no endpoint.
+func (a Admin) NextReader(ctx context.Context) string {
+	_, job := a.e.directCall(ctx)
+	return a.e.readings.NextReader(job)
+}
+
 // OCR names the engine that would read locally: "PP-OCRv6" or "tesseract". It is empty if none
 // is installed or allowed.
 func (a Admin) OCR() string { return a.e.readings.OCR(a.e.current.Load().registry) }
 
 // ReadWith has one eye, or [OCR], read a picture now. The store plays no part, and the Outcome's
-// Told is the bare reading.
+// Told is the bare reading, with OCR's measurements.
 func (a Admin) ReadWith(ctx context.Context, eye Ref, picture []byte) (_ Outcome, err error) {
 	var targets upstream.Targets
 	if eye != (Ref{Model: OCR}) {
@@ -145,7 +152,7 @@ func (a Admin) ReadWith(ctx context.Context, eye Ref, picture []byte) (_ Outcome
 	if err != nil {
 		return Outcome{}, publicError(err)
 	}
-	return readingOutcome(file.Identity, record, record.Text), nil
+	return readingOutcome(file.Identity, record, record.Whole()), nil
 }
 
 func readingOutcome(of attachment.Identity, r reading.Record, told string) Outcome {

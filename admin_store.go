@@ -36,7 +36,7 @@ func (a Admin) Stored(ctx context.Context, id string) ([]Stored, error) {
 	stored := make([]Stored, len(entries))
 	for i, entry := range entries {
 		s := &stored[i]
-		s.Outcome = readingOutcome(entry.Identity, entry.Record, entry.Record.Text)
+		s.Outcome = readingOutcome(entry.Identity, entry.Record, entry.Record.Whole())
 		s.Original, s.StoredBytes, s.Used = entry.Original, entry.Bytes, entry.Used
 		if entry.Record.Method == "" && entry.Record.Missing == "" {
 			s.Fate = Inlined

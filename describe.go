@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"image"
+	"slices"
 	"strings"
 
 	"github.com/lendeye/lendeye/internal/attachment"
+	"github.com/lendeye/lendeye/internal/measure"
 	"github.com/lendeye/lendeye/internal/prepare"
 	"github.com/lendeye/lendeye/internal/reading"
 	"github.com/lendeye/lendeye/internal/sight"
@@ -42,6 +44,9 @@ type Question struct {
 // Look has the eyes answer a question about some pictures. The answer is stored
 // by picture, question and region, and is the first Outcome. Every file that is
 // not a readable picture follows with an Outcome of its own, as from Describe.
+//
+// With local OCR, the answer about a region has all that was measured there, and
+// that about two pictures begins with their measured difference.
 func (e *Engine) Look(ctx context.Context, q Question) ([]Outcome, error) {
 	if len(q.Files) == 0 {
 		return nil, invalid("there is nothing to look at: name at least one file")
@@ -69,7 +74,7 @@ func (e *Engine) Look(ctx context.Context, q Question) ([]Outcome, error) {
 	}
 	var outcomes []Outcome
 	if len(pictures) > 0 {
-		answer, err := e.look(ctx, job, q, pictures)
+		answer, err := e.lookAtPictures(ctx, job, q, pictures)
 		if err != nil {
 			return nil, err
 		}
@@ -82,6 +87,28 @@ func (e *Engine) Look(ctx context.Context, q Question) ([]Outcome, error) {
 		outcomes = append(outcomes, o)
 	}
 	return outcomes, ctx.Err()
+}
+
+// lookAtPictures asks the eyes, unless a measured difference says all that was asked.
+func (e *Engine) lookAtPictures(ctx context.Context, job reading.Job, q Question, pictures []prepare.Attachment) (Outcome, error) {
+	if len(pictures) != 2 || e.readings.OCR(job.Registry) == "" {
+		return e.look(ctx, job, q, pictures)
+	}
+	c, err := e.readings.Compare(ctx, job, pictures[0].File, pictures[1].File)
+	if err != nil {
+		return e.look(ctx, job, q, pictures)
+	}
+	if !q.Region.Empty() {
+		c.Changes = slices.DeleteFunc(c.Changes, func(change measure.Change) bool { return !change.Box.Overlaps(q.Region) })
+	}
+	told := comparisonText(pictures, c, q.Region)
+	asksMore := q.Text != "" || c.Unexplained
+	if !c.Large && (!asksMore || len(e.readings.Eyes(ctx, job)) == 0 && !e.readings.Takes(pictures[0].File.Type)) {
+		return newOutcome(prepare.NewOutcome(&pictures[0], reading.Record{Reading: attachment.Reading{By: wording.Measurer}}, told)), nil
+	}
+	answer, err := e.look(ctx, job, q, pictures)
+	answer.Told = told + "\n\n" + answer.Told
+	return answer, err
 }
 
 func (e *Engine) look(ctx context.Context, job reading.Job, q Question, pictures []prepare.Attachment) (Outcome, error) {

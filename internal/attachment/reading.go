@@ -35,8 +35,10 @@ const ShortReading = 300
 type Reading struct {
 	Method Method `json:"method,omitzero"`
 	// By is the reader's name: PROVIDER/MODEL for a model.
-	By       string         `json:"by,omitzero"`
-	Text     string         `json:"text,omitzero"`
+	By   string `json:"by,omitzero"`
+	Text string `json:"text,omitzero"`
+	// Measured is what goes after the text, from a picture's pixels.
+	Measured string         `json:"measured,omitzero"`
 	Elements []Element      `json:"elements,omitzero"`
 	Layout   picture.Layout `json:"layout,omitzero"`
 	Flaw     Flaw           `json:"flaw,omitzero"`
@@ -44,6 +46,14 @@ type Reading struct {
 	// the reading is used but is not final.
 	Unconfirmed int    `json:"unconfirmed,omitzero"`
 	Missing     Reason `json:"missing,omitzero"`
+}
+
+// Whole returns the text, and the measurements after it.
+func (r Reading) Whole() string {
+	if r.Text == "" || r.Measured == "" {
+		return r.Text + r.Measured
+	}
+	return r.Text + "\n\n" + r.Measured
 }
 
 // An Element is something at a place in a picture, as a program's reader gives it. The root package explains the fields.
@@ -54,6 +64,7 @@ type Element struct {
 	Color  string `json:"color,omitzero"`
 	Fill   string `json:"fill,omitzero"`
 	Border string `json:"border,omitzero"`
+	Radius int    `json:"radius,omitzero"`
 	On     *bool  `json:"on,omitzero"`
 	Shape  string `json:"shape,omitzero"`
 	From   [4]int `json:"from,omitzero"`

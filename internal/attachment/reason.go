@@ -38,6 +38,12 @@ const (
 	HeldElsewhere Reason = "it is a reference to a file that is held elsewhere, which this model cannot use; attached directly it would work"
 )
 
+// Why pictures could not be measured or compared.
+const (
+	Unmeasured        Reason = "it could not be measured in time; lendeye's log may say more"
+	TooLargeToCompare Reason = "it is over the limit of 32 megapixels for a comparison"
+)
+
 // Why a URL gave no file.
 const (
 	NotHTTP     Reason = "its address is not an http or https URL"

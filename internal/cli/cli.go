@@ -71,7 +71,7 @@ local OCR. A refusal is repaired before the client hears of it.`,
 		commands []*cobra.Command
 	}{
 		{"In front of a client:", []*cobra.Command{a.runCommand(), a.serveCommand(), a.pageCommand()}},
-		{"With files:", []*cobra.Command{a.describeCommand(), a.askCommand(), a.mcpCommand(), a.rpcCommand()}},
+		{"With files:", []*cobra.Command{a.describeCommand(), a.diffCommand(), a.askCommand(), a.mcpCommand(), a.rpcCommand()}},
 		{"Setting up and checking:", []*cobra.Command{a.setupCommand(), a.doctorCommand(), a.providerCommand(), a.modelsCommand(), a.cacheCommand(), a.evalCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})

@@ -17,11 +17,14 @@ func (a *app) evalCommand() *cobra.Command {
 	var asJSON bool
 	c := &cobra.Command{
 		Use:   "eval [DIR]",
-		Short: "Score eyes on pictures whose text is known",
-		Long: `Score each eye, and OCR, on five generated screenshots (terminal, code, table,
-chart, small print), or on a folder in which each NAME.png has its text in NAME.txt.
+		Short: "Score eyes on pictures whose content is known",
+		Long: `Score each eye, and OCR, on seven generated screenshots (terminal, code, table,
+two charts, small print, a form), or on a folder in which each NAME.png has its
+text in NAME.txt.
 
+  OVERALL      the mean of RECALL and FACTS
   RECALL       the share of a picture's words that were read, on average
+  FACTS        bars' values, checkboxes' states, a colour and a mark that were stated
   IDENTIFIERS  hashes, numbers, paths and names that were read letter for letter
   SECONDS      the mean time of a reading
   COST         of all the readings, which are real, and are not stored
@@ -100,14 +103,15 @@ func (a *app) printScores(scores []eval.Score, skipped []string, asJSON bool) (e
 			Skipped []string     `json:"skipped,omitzero"`
 		}{scores, skipped})
 	} else {
-		rows := [][]string{{"EYE", "RECALL", "IDENTIFIERS", "SECONDS", "COST", "FAILURES"}}
+		rows := [][]string{{"EYE", "OVERALL", "RECALL", "FACTS", "IDENTIFIERS", "SECONDS", "COST", "FAILURES"}}
 		for _, s := range scores {
 			seconds := "unknown"
 			if s.Seconds != nil {
 				seconds = fmt.Sprintf("%.1f", *s.Seconds)
 			}
 			rows = append(rows, []string{
-				s.Eye, fmt.Sprintf("%.1f%%", 100*s.Recall), fmt.Sprintf("%d of %d", s.Exact, s.Identifiers),
+				s.Eye, fmt.Sprintf("%.1f%%", 100*s.Overall), fmt.Sprintf("%.1f%%", 100*s.Recall),
+				fmt.Sprintf("%d of %d", s.Stated, s.Facts), fmt.Sprintf("%d of %d", s.Exact, s.Identifiers),
 				seconds, dollars(s.Cost), fmt.Sprintf("%d of %d", s.Failures, len(s.Trials)),
 			})
 		}

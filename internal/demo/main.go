@@ -1,4 +1,4 @@
-// Command demo sends a screenshot through a lendeye binary to a stand-in
+// Command demo sends screenshots through a lendeye binary to a stand-in
 // text-only endpoint, shows what happens, and fails if any of it is not so.
 //
 //	go run ./internal/demo bin/lendeye
@@ -24,7 +24,6 @@ const (
 	model     = "text-only"
 	question  = "Why did this fail?"
 	followUp  = "How do I fix it?"
-	described = "inlined=0, described=1, noted=0"
 	minRecall = 0.9
 )
 
@@ -56,9 +55,9 @@ func run(binary string) error {
 	d := &demo{binary: binary, home: home, models: dirs.Models, provider: provider, upstream: server.URL, shot: sample.New(sample.Terminal, 1)}
 	fmt.Printf(`The endpoint here is a stand-in for a text-only model: it refuses pictures as real
 ones do, and answers "ok" to all else. The proxy and the OCR are real.
-The picture is a generated screenshot of a terminal (%d kB).
+The first picture is a generated screenshot of a terminal (%d kB).
 `, len(d.shot.PNG)/1000)
-	for _, step := range []func() error{d.withoutLendeye, d.firstTurn, d.secondTurn} {
+	for _, step := range []func() error{d.withoutLendeye, d.firstTurn, d.secondTurn, d.markAndChange} {
 		if err := step(); err != nil {
 			return err
 		}
@@ -79,7 +78,7 @@ type demo struct {
 func (d *demo) withoutLendeye() error {
 	fmt.Print("\n1. Without lendeye the turn is refused. So is the next, since clients replay history.\n\n")
 	for _, later := range [][]fake.Option{nil, {fake.User(fake.Text(followUp))}} {
-		a, err := d.send(d.upstream, later...)
+		a, err := send(d.upstream, d.asking(later...)...)
 		if err != nil {
 			return err
 		}
@@ -93,7 +92,7 @@ func (d *demo) withoutLendeye() error {
 
 func (d *demo) firstTurn() (err error) {
 	fmt.Printf("\n2. The same request through `lendeye serve --upstream %s/v1`:\n\n", d.upstream)
-	if d.told, err = d.through("LENDEYE_MODELS=" + d.models); err != nil {
+	if d.told, err = d.through("LENDEYE_MODELS="+d.models, d.asking()...); err != nil {
 		return err
 	}
 	fmt.Print("\n   The model was told:\n\n")
@@ -114,7 +113,7 @@ func (d *demo) firstTurn() (err error) {
 
 func (d *demo) secondTurn() error {
 	fmt.Print("\n3. The second turn, with the proxy restarted and its OCR taken away:\n\n")
-	told, err := d.through("LENDEYE_MODELS=", fake.Assistant(fake.Text("ok")), fake.User(fake.Text(followUp)))
+	told, err := d.through("LENDEYE_MODELS=", d.asking(fake.Assistant(fake.Text("ok")), fake.User(fake.Text(followUp)))...)
 	if err != nil {
 		return err
 	}
@@ -125,25 +124,52 @@ func (d *demo) secondTurn() error {
 	return nil
 }
 
-// through takes a turn through a new proxy with that variable, and returns the text
+func (d *demo) markAndChange() error {
+	fmt.Print("\n4. A page with a red box drawn on it, and then that page with its button restyled:\n\n")
+	before := sample.NewPage(1)
+	before.Marked, before.Button = true, "blue"
+	after := before
+	after.Button, after.Lower = "green", 3
+	told, err := d.through("LENDEYE_MODELS="+d.models,
+		fake.User(fake.Image(before.PNG())), fake.Assistant(fake.Text("ok")), fake.User(fake.Image(after.PNG())))
+	if err != nil {
+		return err
+	}
+	fmt.Print("\n   The model was told:\n\n")
+	show("| " + strings.ReplaceAll(told, "\n", "\n| "))
+	for _, fact := range []string{`around "` + before.Total + `"`, "moved 3 px down; fill blue #2563eb -> green #15803d"} {
+		if !strings.Contains(told, fact) {
+			return fmt.Errorf("the model was not told: %s", fact)
+		}
+	}
+	return nil
+}
+
+// asking returns the turn with the terminal's screenshot, and any later ones.
+func (d *demo) asking(later ...fake.Option) []fake.Option {
+	return append([]fake.Option{fake.User(fake.Text(question), fake.Image(d.shot.PNG))}, later...)
+}
+
+// through sends a conversation through a new proxy with that variable, and returns the text
 // that reached the model.
-func (d *demo) through(variable string, later ...fake.Option) (told string, err error) {
+func (d *demo) through(variable string, turns ...fake.Option) (told string, err error) {
 	url, stop, err := serve(d.binary, d.upstream+"/v1", d.home, variable)
 	if err != nil {
 		return "", err
 	}
 	defer stop()
 	d.provider.Reset()
-	a, err := d.send(url, later...)
+	a, err := send(url, turns...)
 	if err != nil {
 		return "", err
 	}
 	show(fmt.Sprintf("HTTP %d  Lendeye-Attachments: %s  (%v)", a.status, a.fates, a.took.Round(time.Millisecond)))
-	turns := d.provider.Calls(fake.Turn)
-	if a.status != http.StatusOK || a.fates != described || len(turns) != 1 {
-		return "", fmt.Errorf("wanted HTTP 200 with %s from one turn, and got this from %d: %s", described, len(turns), a.body)
+	calls := d.provider.Calls(fake.Turn)
+	allDescribed := strings.HasPrefix(a.fates, "inlined=0,") && strings.HasSuffix(a.fates, "noted=0")
+	if a.status != http.StatusOK || !allDescribed || len(calls) != 1 {
+		return "", fmt.Errorf("wanted HTTP 200 from one call with every picture described, and got this from %d: %s", len(calls), a.body)
 	}
-	return turns[0].Text, nil
+	return calls[0].Text, nil
 }
 
 type answer struct {
@@ -152,9 +178,8 @@ type answer struct {
 	took        time.Duration
 }
 
-// send posts the turn with the screenshot, and any later ones, to a base URL.
-func (d *demo) send(url string, later ...fake.Option) (answer, error) {
-	turns := append([]fake.Option{fake.User(fake.Text(question), fake.Image(d.shot.PNG))}, later...)
+// send posts a conversation to a base URL.
+func send(url string, turns ...fake.Option) (answer, error) {
 	path, body := fake.Request("chat", model, turns...)
 	client := http.Client{Timeout: 2 * time.Minute}
 	start := time.Now()

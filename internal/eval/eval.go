@@ -1,4 +1,4 @@
-// Package eval scores eyes on pictures whose text is known.
+// Package eval scores eyes on pictures whose content is known.
 package eval
 
 import (
@@ -16,7 +16,7 @@ import (
 // has read none of them.
 const patience = 3
 
-// An Reader has one eye read a picture afresh, as [lendeye.Admin] does.
+// A Reader has one eye read a picture afresh, as [lendeye.Admin] does.
 type Reader interface {
 	ReadWith(ctx context.Context, eye lendeye.Ref, picture []byte) (lendeye.Outcome, error)
 }
@@ -24,11 +24,16 @@ type Reader interface {
 // A Score is how one eye did. A picture that it failed to read counts as wholly missed.
 type Score struct {
 	Eye string `json:"eye"`
+	// Overall is the mean of Recall and the share of facts that were stated, or Recall if there are no facts.
+	Overall float64 `json:"overall"`
 	// Recall is the mean share of a picture's words that were read, from 0 to 1.
 	Recall float64 `json:"recall"`
 	// Exact of all the Identifiers were read letter for letter.
 	Exact       int `json:"exact_identifiers"`
 	Identifiers int `json:"identifiers"`
+	// Stated of all the Facts, such as a bar's value or a checkbox's state, were in the readings.
+	Stated int `json:"stated_facts"`
+	Facts  int `json:"facts"`
 	// Seconds is the mean time of a reading, and Cost the sum of them all in US
 	// dollars. Each is nil if unknown.
 	Seconds  *float64 `json:"seconds"`
@@ -42,7 +47,9 @@ type Trial struct {
 	Name   string  `json:"name"`
 	Recall float64 `json:"recall"`
 	// Missed lists the identifiers that were not read exactly.
-	Missed  []string `json:"missed_identifiers,omitzero"`
+	Missed []string `json:"missed_identifiers,omitzero"`
+	// Unsaid lists the facts that were not stated.
+	Unsaid  []string `json:"missed_facts,omitzero"`
 	Seconds float64  `json:"seconds"`
 	Cost    *float64 `json:"cost"`
 	Reading string   `json:"reading,omitzero"`
@@ -77,7 +84,7 @@ func Run(ctx context.Context, a Reader, eyes []string, samples []Sample, begin f
 		scores[i].total()
 	}
 	slices.SortStableFunc(scores, func(a, b Score) int {
-		return cmp.Or(cmp.Compare(b.Recall, a.Recall), b.Exact-a.Exact, a.Failures-b.Failures)
+		return cmp.Or(cmp.Compare(b.Overall, a.Overall), b.Exact-a.Exact, a.Failures-b.Failures)
 	})
 	return scores, nil
 }
@@ -101,6 +108,9 @@ func (s *Score) try(ctx context.Context, a Reader, example Sample, picture []byt
 	t.Missed = missed(example.Identifiers, t.Reading)
 	s.Identifiers += len(example.Identifiers)
 	s.Exact += len(example.Identifiers) - len(t.Missed)
+	t.Unsaid = unsaid(example.Facts, t.Reading)
+	s.Facts += len(example.Facts)
+	s.Stated += len(example.Facts) - len(t.Unsaid)
 	s.Trials = append(s.Trials, t)
 }
 
@@ -120,6 +130,10 @@ func (s *Score) total() {
 		}
 	}
 	s.Recall, s.Seconds = recall/float64(len(s.Trials)), new(seconds/float64(read))
+	s.Overall = s.Recall
+	if s.Facts > 0 {
+		s.Overall = (s.Recall + float64(s.Stated)/float64(s.Facts)) / 2
+	}
 }
 
 // missed returns the identifiers that a reading lacks. Markdown's escapes do not count.

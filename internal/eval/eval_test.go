@@ -14,6 +14,7 @@ import (
 
 	"github.com/lendeye/lendeye"
 	"github.com/lendeye/lendeye/internal/eval"
+	drawn "github.com/lendeye/lendeye/internal/sample"
 )
 
 // panel answers for each eye from the picture's bytes, which are its name.
@@ -57,9 +58,9 @@ func TestEyesAreRankedAndAFailureCountsAsMissed(t *testing.T) {
 		scores[i].Trials = nil
 	}
 	want := []eval.Score{
-		{Eye: "p/unpriced", Recall: 1, Exact: 2, Identifiers: 2, Seconds: new(0.0)},
-		{Eye: lendeye.OCR, Recall: 0.75, Exact: 1, Identifiers: 2, Seconds: new(0.0), Cost: new(0.0)},
-		{Eye: "p/flaky", Recall: 0.5, Exact: 1, Identifiers: 2, Seconds: new(3.0), Cost: new(0.25), Failures: 1},
+		{Eye: "p/unpriced", Overall: 1, Recall: 1, Exact: 2, Identifiers: 2, Seconds: new(0.0)},
+		{Eye: lendeye.OCR, Overall: 0.75, Recall: 0.75, Exact: 1, Identifiers: 2, Seconds: new(0.0), Cost: new(0.0)},
+		{Eye: "p/flaky", Overall: 0.5, Recall: 0.5, Exact: 1, Identifiers: 2, Seconds: new(3.0), Cost: new(0.25), Failures: 1},
 	}
 	if diff := cmp.Diff(want, scores); diff != "" {
 		t.Error(diff)
@@ -143,5 +144,24 @@ func TestAFolderWithoutAUsablePairIsAnError(t *testing.T) {
 	_, skipped, err := eval.Folder(folder(t, map[string]string{"a.png": "", "a.txt": strings.Repeat("word ", 1<<18)}))
 	if err == nil || len(skipped) != 1 || !strings.Contains(skipped[0], "at most 1.0 MiB") {
 		t.Error(skipped, err)
+	}
+}
+
+func TestAReaderOfWordsAloneScoresHalf(t *testing.T) {
+	const words = "billing\nsearch\nAlerts\nDigest\nSave\n$40.10"
+	page := sample("page", words)
+	page.Facts = []drawn.Fact{
+		{Kind: drawn.BarValue, Label: "billing", Value: "120"}, {Kind: drawn.BarValue, Label: "search", Value: "400"},
+		{Kind: drawn.Ticked, Label: "Alerts", Value: "on"}, {Kind: drawn.Ticked, Label: "Digest", Value: "off"},
+		{Kind: drawn.Colour, Label: "Save", Value: "green"}, {Kind: drawn.Marked, Label: "$40.10", Value: "red"},
+	}
+	for reading, want := range map[string]float64{
+		words: 0.5,
+		"| billing | about 125 |\n| search | 395 |\n- [x] Alerts\n- [ ] Digest\nA green Save button.\nA red box is round $40.10": 1,
+		"billing 400, search 120\nAlerts (unchecked)\nDigest (checked)\nA blue Save button.\n$40.10 is centred":                  0.5,
+	} {
+		if got := run(t, panel{"p/eye": says(reading)}, []string{"p/eye"}, page)[0]; got.Overall != want {
+			t.Errorf("%q scores %v, missing %q", reading, got.Overall, got.Trials[0].Unsaid)
+		}
 	}
 }

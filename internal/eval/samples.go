@@ -6,10 +6,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
@@ -29,13 +27,15 @@ type Sample struct {
 	Text    string
 	// Identifiers are the parts of Text that are of use only when exact.
 	Identifiers []string
+	// Facts are what it shows beside its text.
+	Facts []sample.Fact
 }
 
 // Samples returns one generated screenshot of each kind.
 func Samples(seed uint64) (samples []Sample) {
 	for _, kind := range sample.Kinds() {
 		s := sample.New(kind, seed)
-		samples = append(samples, Sample{string(kind), func() ([]byte, error) { return s.PNG, nil }, s.Text, s.Identifiers})
+		samples = append(samples, Sample{string(kind), func() ([]byte, error) { return s.PNG, nil }, s.Text, s.Identifiers, s.Facts})
 	}
 	return samples
 }
@@ -98,7 +98,7 @@ func pair(picture, text string) (Sample, error) {
 	if sample.Recall(truth, "") == 1 {
 		return Sample{}, fmt.Errorf("%s has no words to look for", filepath.Base(text))
 	}
-	return Sample{filepath.Base(picture), func() ([]byte, error) { return os.ReadFile(picture) }, truth, identifiers(truth)}, nil
+	return Sample{filepath.Base(picture), func() ([]byte, error) { return os.ReadFile(picture) }, truth, identifiers(truth), nil}, nil
 }
 
 func within(path string, limit int64) error {
@@ -110,9 +110,9 @@ func within(path string, limit int64) error {
 }
 
 var (
-	token = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\w+(?:[-.:/\\@]+\w+)*`) })
+	token = pattern(`\w+(?:[-.:/\\@]+\w+)*`)
 	// exacting matches what sets a name or a number apart from a word of prose.
-	exacting = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\d_/\\@]|\w\w[.:]+\w|[a-z][A-Z]`) })
+	exacting = pattern(`[\d_/\\@]|\w\w[.:]+\w|[a-z][A-Z]`)
 )
 
 // identifiers picks out a text's hashes, numbers, paths and names from code.

@@ -1,7 +1,11 @@
 package mcpserver
 
 import (
+	"context"
+
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/lendeye/lendeye"
 
 	"github.com/lendeye/lendeye/internal/wording"
 )
@@ -37,16 +41,55 @@ func readFileTool() *mcp.Tool {
 	}
 }
 
+// aboutLooking describes understand_media for the readers at hand: eyes, local OCR, both or neither.
+func aboutLooking(eyes, ocr bool) string {
+	const documents = " A PDF, Office file or audio comes back as its text."
+	const measuring = " Give a region for every box, colour and text in it, measured to the pixel, or two sources, before and after, " +
+		"for what moved or changed between them. A mockup may be at another scale."
+	switch {
+	case eyes:
+		text := "Have a vision model look at a picture or screenshot for you, and answer in text. Use it when you cannot see " +
+			"a picture, when a reading of one lacks a detail that you need, or to compare pictures. A region is cut from the " +
+			"original at full resolution, to zoom in on small print."
+		if ocr {
+			text += measuring
+		}
+		return text + documents + " Answers are second-hand, and the same call gives the same answer: to learn more, change the question or the region."
+	case ocr:
+		return "Read a screenshot with local OCR, and measure it: text, boxes, colours, checkboxes, drawn marks and bars." + measuring +
+			" No vision model is known to be at hand. Without one, a question adds nothing, and photos and icons cannot be described." +
+			documents + " The same call gives the same answer."
+	}
+	return "Read a file, a URL or an attachment by its id." + documents + " Neither a vision model nor OCR is known to be at hand. " +
+		"Without them, a picture gives only a note that says how the user can set one up."
+}
+
+// describeForCaller words each listing for the readers that its caller has at the time.
+func describeForCaller(e *lendeye.Engine) mcp.Middleware {
+	return func(next mcp.MethodHandler) mcp.MethodHandler {
+		return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+			result, err := next(ctx, method, req)
+			if list, ok := result.(*mcp.ListToolsResult); ok && err == nil {
+				ocr := e.Admin().OCR()
+				for i, tool := range list.Tools {
+					if tool.Name == wording.UnderstandMediaTool {
+						list.Tools[i] = understandMediaTool()
+						list.Tools[i].Description = aboutLooking(e.Admin().NextReader(ctx) != ocr, ocr != "")
+					}
+				}
+			}
+			return result, err
+		}
+	}
+}
+
+// understandMediaTool lacks its description, which is added for each caller.
 func understandMediaTool() *mcp.Tool {
 	return &mcp.Tool{
 		Name: wording.UnderstandMediaTool,
-		Description: "Have a vision model look at a picture or screenshot for you, and answer in text. Use it when you cannot see " +
-			"a picture, when a reading of one lacks a detail that you need, or to compare pictures. Give a region to zoom in on " +
-			"small print: it is cut from the original at full resolution. A PDF, Office file or audio comes back as its text. " +
-			"Answers are second-hand, and the same call gives the same answer: to learn more, change the question or the region.",
 		InputSchema: schema{Type: "object", Required: []string{"source"}, Properties: map[string]schema{
 			"source": {Type: "string", Description: "The id printed in a reading (it starts att_), a path in the workspace, " +
-				"or an http(s) URL. To compare several, list them one to a line."},
+				"or an http(s) URL. To compare several, list them one to a line, the earlier first."},
 			"question": {Type: "string", Description: "One specific question that stands on its own, as whoever looks sees nothing " +
 				"of this conversation. Leave out for a full reading with all the text."},
 			"region": {Type: "array", Items: &schema{Type: "integer"}, Description: "[x, y, width, height] in the original picture's " +

@@ -32,5 +32,6 @@ func newServer(e *lendeye.Engine, version string) *mcp.Server {
 	})
 	s.AddTool(readFileTool(), handle(e, readFile))
 	s.AddTool(understandMediaTool(), handle(e, understandMedia))
+	s.AddReceivingMiddleware(describeForCaller(e))
 	return s
 }

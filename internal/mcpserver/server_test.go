@@ -23,6 +23,7 @@ import (
 type rig struct {
 	*testing.T
 	url, workspace string
+	engine         *lendeye.Engine
 	eyes           *fake.Provider
 	client         *mcp.ClientSession
 }
@@ -39,6 +40,7 @@ func newRig(t *testing.T) *rig {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { e.Close() })
+	r.engine = e
 	h := mcpserver.Handler(e, "v1")
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		h.ServeHTTP(w, req.WithContext(lendeye.WithOwner(req.Context(), req.URL.Path)))
@@ -125,6 +127,19 @@ func TestBothToolsAreReadOnlyAndHavePlainSchemas(t *testing.T) {
 			if bytes.Contains(schema, []byte(refused)) {
 				t.Errorf("%s has %s in its schema", tool.Name, refused)
 			}
+		}
+	}
+}
+
+func TestTheDescriptionPromisesAVisionModelOnlyWhileThereIsOne(t *testing.T) {
+	r := newRig(t)
+	for _, want := range []string{"Have a vision model look", "Neither a vision model nor OCR"} {
+		list, err := r.client.ListTools(t.Context(), nil)
+		if err != nil || !strings.Contains(list.Tools[1].Description, want) {
+			t.Fatalf("no %q in %+v, %v", want, list.Tools[1], err)
+		}
+		if err := r.engine.Reconfigure(lendeye.Config{Eyes: lendeye.Eyes{OCR: new(false)}}); err != nil {
+			t.Fatal(err)
 		}
 	}
 }

@@ -19,8 +19,10 @@ func (s screen) aim(outlines []Element, arrows []arrow, texts, boxes []Element) 
 	}
 	for _, a := range arrows {
 		if !slices.ContainsFunc(outlines, func(o Element) bool { return a.tip.In(o.Box.Inset(-2 * s.unit)) }) {
-			a.Text = s.pointedAt(a.tail, a.tip, texts, boxes)
-			marks = append(marks, a.Element)
+			// One that is quite level and points to nothing is a slider.
+			if a.Text = s.pointedAt(a.tail, a.tip, texts, boxes); a.Text != "" || abs(a.tip.Y-a.tail.Y) > s.unit/3 {
+				marks = append(marks, a.Element)
+			}
 		}
 	}
 	return marks

@@ -3,6 +3,7 @@ package measure
 import (
 	"encoding/hex"
 	"fmt"
+	"math"
 	"slices"
 )
 
@@ -24,7 +25,10 @@ func (c Colour) luma() int { return (77*int(c.R) + 150*int(c.G) + 29*int(c.B)) >
 
 // distance is from 0 to 255. Hue counts for half as much as brightness, since compression blurs it.
 func (c Colour) distance(o Colour) int {
-	r, g, b := int(c.R)-int(o.R), int(c.G)-int(o.G), int(c.B)-int(o.B)
+	return distanceOf(int(c.R)-int(o.R), int(c.G)-int(o.G), int(c.B)-int(o.B))
+}
+
+func distanceOf(r, g, b int) int {
 	luma := (77*r + 150*g + 29*b) / 256
 	return max(abs(luma), (abs(r-luma)+1)/2, (abs(b-luma)+1)/2)
 }
@@ -68,4 +72,23 @@ func usual(colours []Colour) Colour {
 		}
 	}
 	return m.colour()
+}
+
+// Near reports whether two measurements may be of one colour.
+func (c Colour) Near(o Colour) bool { return c.distance(o) <= 12 }
+
+// Hue returns a colour's angle on the colour wheel in degrees, from red. It reports false for a grey.
+func (c Colour) Hue() (degrees int, ok bool) {
+	r, g, b := float64(c.R), float64(c.G), float64(c.B)
+	angle := math.Atan2(math.Sqrt(3)*(g-b), 2*r-g-b) * 180 / math.Pi
+	degrees = (int(angle) + 360) % 360
+	// Pale and dark tints have little chroma, but so have the bluish greys of many themes.
+	bluish := degrees > 190 && degrees < 270
+	return degrees, c.chroma() >= 45 || c.chroma() >= 18 && c.luma() > 215 || c.chroma() >= 22 && c.luma() < 64 && !bluish
+}
+
+// Tint is how far a colour is from another in hue alone, from 0 to 255.
+func (c Colour) Tint(o Colour) int {
+	r, g, b := int(c.R)-int(o.R), int(c.G)-int(o.G), int(c.B)-int(o.B)
+	return min(max(r, g, b)-min(r, g, b), 255)
 }

@@ -3,13 +3,14 @@ package measure
 import (
 	"image"
 	"math"
+	"slices"
 )
 
 // mostControls bounds those that are reported.
 const mostControls = 500
 
 // controls returns the blobs that are checkboxes, radio buttons or switches.
-func (s screen) controls(blobs []region) (controls []Element) {
+func (s screen) controls(blobs []region, lines [][]Word) (controls []Element) {
 	faint := 5
 	if s.lossy {
 		faint = 11
@@ -28,7 +29,19 @@ func (s screen) controls(blobs []region) (controls []Element) {
 			}
 		}
 	}
-	return controls
+	all := slices.Clone(controls)
+	return slices.DeleteFunc(controls, func(c Element) bool { return c.Kind == Radio && isIcon(c, all, lines) })
+}
+
+// isIcon reports whether a round figure has neither a label nor another like it.
+func isIcon(radio Element, controls []Element, lines [][]Word) bool {
+	b := radio.Box.Rectangle
+	another := func(o Element) bool { return o.Kind == Radio && o.Box != radio.Box && abs(o.Box.Dy()-b.Dy()) <= 2 }
+	label := func(line []Word) bool {
+		w := line[len(line)-1].Box.Union(line[0].Box)
+		return w.Max.X > b.Max.X+b.Dx() && w.Min.X < b.Max.X+2*b.Dx() && level(b, w)
+	}
+	return !slices.ContainsFunc(controls, another) && !slices.ContainsFunc(lines, label)
 }
 
 // around returns the usual colour along the inside of a rectangle's edge.

@@ -3,6 +3,7 @@ package measure
 import (
 	"encoding/json"
 	"image"
+	"strconv"
 )
 
 // A Kind is what an element is.
@@ -43,6 +44,8 @@ type Element struct {
 	Colour *Colour `json:"color,omitzero"`
 	Fill   *Colour `json:"fill,omitzero"`
 	Border *Colour `json:"border,omitzero"`
+	// Radius is that of a box's corners.
+	Radius int `json:"radius,omitzero"`
 	// On is a control's state.
 	On    *bool `json:"on,omitzero"`
 	Shape Shape `json:"shape,omitzero"`
@@ -56,6 +59,9 @@ type Box struct{ image.Rectangle }
 
 // Numbers returns x, y, width and height.
 func (b Box) Numbers() [4]int { return [4]int{b.Min.X, b.Min.Y, b.Dx(), b.Dy()} }
+
+// Dimensions returns WIDTHxHEIGHT.
+func (b Box) Dimensions() string { return strconv.Itoa(b.Dx()) + "x" + strconv.Itoa(b.Dy()) }
 
 // BoxOf is the inverse of [Box.Numbers].
 func BoxOf(n [4]int) Box { return Box{image.Rect(n[0], n[1], n[0]+n[2], n[1]+n[3])} }

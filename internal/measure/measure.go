@@ -1,5 +1,5 @@
 // Package measure tells what a screenshot shows from its pixels alone: boxes, colours,
-// controls, drawn marks and connectors. It reports what is there, and guesses at no purpose.
+// controls, drawn marks and connectors, and how two screenshots differ. It reports what is there, and guesses at no purpose.
 // It does no I/O, and its results depend on its input alone.
 package measure
 
@@ -11,7 +11,7 @@ import (
 )
 
 // Version is raised whenever a picture may measure differently.
-const Version = 1
+const Version = 2
 
 // A Word is one that OCR has read, and its place.
 type Word struct {
@@ -21,26 +21,28 @@ type Word struct {
 
 // A Scene is what was measured in a picture.
 type Scene struct {
-	// Background is the commonest flat colour. A photo has none.
+	// Background is the flat colour behind the rest. A photo has none.
 	Background *Colour `json:"background,omitzero"`
+	// Lossy means that flat areas have the noise of compression, so that colours are less exact.
+	Lossy bool `json:"lossy,omitzero"`
 	// Elements are in order from top to bottom.
 	Elements []Element `json:"elements,omitzero"`
 }
 
-// Scale multiplies the scene's places, for a picture that was measured at a smaller size than its own.
-func (s Scene) Scale(by float64) {
+// Scaled returns the scene with its places multiplied.
+func (s Scene) Scaled(by float64) Scene {
+	times := func(n int) int { return int(math.Round(float64(n) * by)) }
+	scaled := func(b Box) *Box {
+		return &Box{image.Rect(times(b.Min.X), times(b.Min.Y), times(b.Max.X), times(b.Max.Y))}
+	}
+	s.Elements = slices.Clone(s.Elements)
 	for i := range s.Elements {
 		e := &s.Elements[i]
-		for _, b := range [...]*Box{&e.Box, e.From, e.To} {
-			if b != nil {
-				n := b.Numbers()
-				for j := range n {
-					n[j] = int(math.Round(float64(n[j]) * by))
-				}
-				*b = BoxOf(n)
-			}
+		if e.Box, e.Radius = *scaled(e.Box), times(e.Radius); e.Kind == Connector {
+			e.From, e.To = scaled(*e.From), scaled(*e.To)
 		}
 	}
+	return s
 }
 
 // A screen is a picture that is being measured.
@@ -64,7 +66,7 @@ func Picture(img *image.RGBA, lines [][]Word, compressed bool) Scene {
 	regions := s.regions(tolerance)
 	ground, flat := s.ground(regions)
 	outlines, arrows := s.marks(lines, flat)
-	var scene Scene
+	scene := Scene{Lossy: s.lossy}
 	var blobs []region
 	var boxes, controls []Element
 	if flat {
@@ -72,8 +74,11 @@ func Picture(img *image.RGBA, lines [][]Word, compressed bool) Scene {
 		for _, tolerance := range further {
 			boxes = append(boxes, s.boxes(s.regions(tolerance))...)
 		}
-		controls = s.controls(blobs)
+		controls = s.controls(blobs, lines)
 		boxes = s.tidy(boxes, slices.Concat(controls, outlines), lines)
+	}
+	for i := range boxes {
+		boxes[i].Radius = s.radius(boxes[i])
 	}
 	texts := s.texts(lines, boxes, controls)
 	scene.Elements = slices.Concat(boxes, controls, texts, s.aim(outlines, arrows, texts, boxes), s.connectors(blobs, boxes, texts))
@@ -88,6 +93,10 @@ func unitOf(lines [][]Word) int {
 	for _, line := range lines {
 		heights = append(heights, line[0].Box.Dy())
 	}
+	return usualHeight(heights)
+}
+
+func usualHeight(heights []int) int {
 	if len(heights) == 0 {
 		return 14
 	}

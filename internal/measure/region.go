@@ -12,6 +12,10 @@ type run struct {
 	colour        Colour
 }
 
+func (r run) rectangle() image.Rectangle {
+	return image.Rect(int(r.start), int(r.y), int(r.end), int(r.y)+1)
+}
+
 // A region is runs that touch, from top to bottom.
 type region struct {
 	runs   []run
@@ -89,7 +93,7 @@ func join(runs []run, tolerance int, reach int32, least image.Point) (regions []
 	bounds, counts := make([]image.Rectangle, len(runs)), make([]int32, len(runs))
 	for i, r := range runs {
 		p := root(int32(i))
-		bounds[p], counts[p] = bounds[p].Union(image.Rect(int(r.start), int(r.y), int(r.end), int(r.y)+1)), counts[p]+1
+		bounds[p], counts[p] = bounds[p].Union(r.rectangle()), counts[p]+1
 	}
 	index := make([]int32, len(runs)) // of a root's region, from 1
 	for i, r := range runs {
@@ -110,18 +114,20 @@ func (s screen) isGround(r region) bool {
 	return max(r.bounds.Dx(), r.bounds.Dy()) > 5*s.unit && min(r.bounds.Dx(), r.bounds.Dy()) > s.unit && 4*r.area > min(area(r.bounds), 40*s.unit*s.unit)
 }
 
-// ground returns the largest region, unless the picture has too few flat areas to be anything but a photo.
+// ground returns the region that spreads farthest, unless the picture has too few flat areas to be anything but a photo.
 func (s screen) ground(regions []region) (largest region, ok bool) {
+	// A page's ground lies around its cards, and may cover less than one of them.
+	spread := func(r region) int { return min(area(r.bounds), 8*r.area) }
 	flat := 0
 	for _, r := range regions {
-		if r.area > largest.area {
+		if spread(r) > spread(largest) {
 			largest = r
 		}
 		if s.isGround(r) || r.area == area(s.Rect) {
 			flat += r.area * s.flatness(r) / 100
 		}
 	}
-	return largest, 4*flat > area(s.Rect)
+	return largest, 7*flat > area(s.Rect)
 }
 
 // flatness is the percentage of a region's long runs whose neighbouring pixels are the same. A sky's are not.

@@ -21,8 +21,11 @@ func (s screen) texts(lines [][]Word, boxes, controls []Element) (texts []Elemen
 				continue
 			}
 			ground := s.around(w.Box.Inset(-1))
-			ink := s.ink(w.Box, ground)
-			if last := len(texts) - 1; open && 4*gap(texts[last].Box.Rectangle, w.Box) < 3*w.Box.Dy()+4 && sameInk(tint, ink, paper, ground) && !divided(texts[last].Box.Rectangle, w.Box, near) {
+			ink, height := s.ink(w.Box, ground), w.Box.Dy()
+			if _, tight := s.stands(w.Box, ground, ink.distance(ground)/3); !tight.Empty() {
+				w.Box = tight
+			}
+			if last := len(texts) - 1; open && 4*gap(texts[last].Box.Rectangle, w.Box) < 3*height+12 && sameInk(tint, ink, paper, ground) && !divided(texts[last].Box.Rectangle, w.Box, near) {
 				texts[last].Box, texts[last].Text = Box{texts[last].Box.Union(w.Box)}, texts[last].Text+" "+w.Text
 				if ink.distance(ground) > tint.distance(paper) {
 					tint = ink

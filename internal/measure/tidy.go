@@ -25,7 +25,7 @@ func (s screen) tidy(boxes, others []Element, lines [][]Word) (kept []Element) {
 			return mostlyIn(r, o.Box.Inset(-2))
 		}
 		letter := func(w Word) bool { return mostlyIn(r, w.Box.Inset(-1)) && r.Dy() <= w.Box.Dy()+2 }
-		if !slices.ContainsFunc(kept, twice) && !slices.ContainsFunc(others, part) && !slices.ContainsFunc(words.near(r), letter) {
+		if !alike(r, s.Rect, 2) && !slices.ContainsFunc(kept, twice) && !slices.ContainsFunc(others, part) && !slices.ContainsFunc(words.near(r), letter) {
 			kept = append(kept, b)
 		}
 	}

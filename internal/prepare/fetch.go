@@ -18,6 +18,8 @@ type result struct {
 	// inline is what to send. Its base64 is nil where the attachment's own part stays.
 	inline encodedPicture
 	record reading.Record
+	// like is set for a picture that mostly equals an earlier one. It may then have no record.
+	like *likeness
 }
 
 // A readingUse is a file's reading in its place, or beside it.
@@ -50,7 +52,11 @@ func (x *Preparation) fetch(ctx context.Context, job reading.Job, outputs []outp
 		}
 	}
 	_, _ = encoding.Wait(), downloads.Wait() // the steps return no errors
+	x.findLikenesses(ctx, job, outputs, results)
 	x.fetchReadings(ctx, job, outputs, results)
+	if dropUntold(results) {
+		x.fetchReadings(ctx, job, outputs, results)
+	}
 	return results
 }
 
@@ -97,7 +103,7 @@ func (x *Preparation) fetchReadings(ctx context.Context, job reading.Job, output
 	}
 	for i := range outputs {
 		r, u := &results[i], use(i)
-		if u.form != asReading && (u.form != asPicture || !outputs[i].withReading) {
+		if u.form != asReading && (u.form != asPicture || !outputs[i].withReading) || !r.like.needsReading() {
 			continue
 		}
 		before, known := x.consulted[u]

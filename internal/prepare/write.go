@@ -99,6 +99,8 @@ func write(outputs []output, results []result, policy Policy, tools func() wordi
 			d, record := o.unless(r.inline.trouble), &r.record
 			if o.opening {
 				record = &o.of.text.Record
+			} else if r.like != nil && !r.toldWhole() {
+				record = &reading.Record{Reading: attachment.Reading{By: wording.Measurer}, Fresh: r.like.Fresh}
 			}
 			if i == first {
 				outcome = newOutcome(a, r.file.Identity, d, record)
@@ -108,7 +110,7 @@ func write(outputs []output, results []result, policy Policy, tools func() wordi
 				edit.Parts, edit.Move = append(edit.Parts, mediaPart(o, r)), !a.Part.Fixed && policy.moves(a.Part.Place)
 				out.Contents.Files = append(out.Contents.Files, inlined(o, r))
 			}
-			if text := textFor(o, d, r, &policy, tools); text != "" {
+			if text := textFor(o, d, r, results, &policy, tools); text != "" {
 				edit.Parts, told = append(edit.Parts, wire.Part{Text: text}), append(told, text)
 				out.Contents.Text = true
 			}
@@ -141,7 +143,7 @@ func inlined(o *output, r *result) InlinedFile {
 }
 
 // textFor returns the text that follows an output's file, or stands in for it.
-func textFor(o *output, d decision, r *result, policy *Policy, tools func() wording.Tools) string {
+func textFor(o *output, d decision, r *result, all []result, policy *Policy, tools func() wording.Tools) string {
 	hasReading, ownPart := r.record.Method != "", r.inline.base64 == nil
 	if d.form == asFile && !o.from.Direct || d.form == asPicture && ownPart && !hasReading {
 		return ""
@@ -158,6 +160,8 @@ func textFor(o *output, d decision, r *result, policy *Policy, tools func() word
 		return file.Label()
 	case d.form == asNote:
 		return file.Note(d.why)
+	case r.like != nil:
+		return likenessText(o, r, all[r.like.earlier].file.Identity, file)
 	case hasReading && o.brief:
 		text = file.Brief(r.record.Text)
 	case hasReading || d.form == asReading:
@@ -167,6 +171,22 @@ func textFor(o *output, d decision, r *result, policy *Policy, tools func() word
 		return text
 	}
 	return strings.Trim(file.Shown(r.inline.Info, r.inline.scale)+"\n"+text, "\n")
+}
+
+// toldWhole reports whether a picture with a likeness has its reading told too: at intervals, and
+// when a model has seen what measuring could not explain.
+func (r *result) toldWhole() bool {
+	return r.record.Method != "" && (r.like.depth == 0 || r.record.Method != attachment.ByOCR)
+}
+
+func likenessText(o *output, r *result, earlier attachment.Identity, file wording.File) string {
+	switch {
+	case o.brief && r.like.Text != "":
+		return file.Brief(r.like.Text)
+	case r.toldWhole() && !o.brief:
+		return file.Reading(r.record.Reading, false) + "\n" + file.AlsoSince(earlier, r.like.Text)
+	}
+	return file.Since(earlier, r.like.Text)
 }
 
 func documentText(o *output, file wording.File) string {

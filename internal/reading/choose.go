@@ -36,14 +36,15 @@ func (s *Service) plan(ctx context.Context, job Job, eyes []sight.Eye, subject S
 	return j
 }
 
-// localBetters reports whether the local reader would better the stored reading. An engine that
-// has just failed to is not asked again.
+// localBetters reports whether the local reader would better the stored reading, or add its
+// measurements. An engine that has just failed to is not asked again.
 func (j *readJob) localBetters() bool {
 	if j.local == nil {
 		return false
 	}
 	info := j.local.Info()
-	return info.betters(j.have) && (j.have.Method != attachment.ByOCR || !j.service.backoff.Active(j.backoffKey(info.Name)))
+	wanted := info.betters(j.have) || j.have.unmeasured() && j.subject.takesMeasurements()
+	return wanted && (j.have.rank() <= rankNote || !j.service.backoff.Active(j.backoffKey(info.Name)))
 }
 
 // fixedReaders returns those of Options.Readers that take a type and would better a record.

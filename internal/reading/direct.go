@@ -11,6 +11,7 @@ import (
 
 	"github.com/lendeye/lendeye/internal/attachment"
 	"github.com/lendeye/lendeye/internal/upstream"
+	"github.com/lendeye/lendeye/internal/wording"
 )
 
 // Look answers a question about some pictures, or about the same region of each, cut from
@@ -36,6 +37,12 @@ func (s *Service) Look(ctx context.Context, job Job, subject Subject) (Record, e
 	for i := 0; i < len(digests) && r.Missing == attachment.Unread; i++ {
 		if _, err := subject.Files[i].Load(ctx); err != nil {
 			return Record{}, fmt.Errorf("%s: %w", subject.Files[i].ID(), err)
+		}
+	}
+	// Where OCR could not take a question, the answer may be among the measurements.
+	if len(digests) == 1 && r.Missing == "" && (r.Method == attachment.ByOCR || !subject.Region.Empty() && s.OCR(job.Registry) != "") {
+		if scene, err := s.Measure(ctx, job, subject.Files[0]); err == nil { // the text is of use without them
+			r.Measured = wording.InDetail(scene, subject.Region)
 		}
 	}
 	return r, nil
@@ -70,7 +77,8 @@ func (s *Service) ReadWith(ctx context.Context, job Job, eye upstream.Targets, f
 	defer cancel()
 	t := &Task{Subject: Subject{Files: []attachment.File{f}}, service: s}
 	if eye == nil {
-		return read(ctx, s.local, t)
+		r, err = read(ctx, s.local, t)
+		return r.with(r.Scene), err
 	}
 	share := s.transfers.Share(ctx)
 	defer share.Release()

@@ -66,6 +66,7 @@ func (m model) Read(ctx context.Context, t *Task) (Record, error) {
 	case standing == unconfirmed:
 		answer.Unconfirmed = 1
 	}
+	answer.Scene = local.Scene
 	s.profiles.Worked(ctx, target)
 	s.profiles.CountPictures(target, t.Files[0].Digest)
 	return answer, nil

@@ -8,8 +8,6 @@ import (
 
 	"github.com/lendeye/lendeye/internal/attachment"
 	"github.com/lendeye/lendeye/internal/budget"
-	"github.com/lendeye/lendeye/internal/cache"
-	"github.com/lendeye/lendeye/internal/measure"
 	"github.com/lendeye/lendeye/internal/ocr"
 	"github.com/lendeye/lendeye/internal/picture"
 )
@@ -26,33 +24,6 @@ func ocrVersion(e ocr.Engine) int {
 type localOCR struct {
 	*ocr.Reader
 	memory *budget.Budget
-	// recent holds the words of the last pictures by digest, so that measuring one need not read it again.
-	recent *cache.LRU[string, words]
-}
-
-// words are those that an engine found in a picture, with their places.
-type words struct {
-	engine string
-	lines  [][]measure.Word
-}
-
-func newLocalOCR(r *ocr.Reader) localOCR {
-	return localOCR{r, budget.New(ocrBudget), cache.New(8<<20, func(_ string, w words) (bytes int) {
-		for _, line := range w.lines {
-			bytes += 64 * len(line)
-		}
-		return bytes
-	})}
-}
-
-// wordsOf returns a picture's words and their places.
-func (r localOCR) wordsOf(ctx context.Context, t *Task) (words, error) {
-	f := t.Files[0]
-	if w, ok := r.recent.Get(f.Digest); ok && w.engine == string(r.Engine()) {
-		return w, nil
-	}
-	result, err := r.readFile(ctx, t, f)
-	return words{string(result.By), result.Lines}, err
 }
 
 func (r localOCR) readFile(ctx context.Context, t *Task, f attachment.File) (ocr.Result, error) {
@@ -61,17 +32,13 @@ func (r localOCR) readFile(ctx context.Context, t *Task, f attachment.File) (ocr
 		return ocr.Result{}, err
 	}
 	defer share.Release()
-	result, err := r.Reader.Read(ctx, func(show func(int, *image.RGBA) bool) (all bool, err error) {
+	return r.Reader.Read(ctx, func(show func(int, *image.RGBA) bool) (all bool, err error) {
 		err = t.withFile(ctx, f, func(data []byte) (err error) {
 			all, err = t.service.processor.Frames(ctx, data, show)
 			return err
 		})
 		return all, err
 	})
-	if err == nil && t.Region.Empty() {
-		r.recent.Add(f.Digest, words{string(result.By), result.Lines})
-	}
-	return result, err
 }
 
 func (r localOCR) Info() Info {
@@ -91,6 +58,9 @@ func (r localOCR) Read(ctx context.Context, t *Task) (Record, error) {
 		}
 		if result.Partial {
 			record.Flaw = attachment.Partial
+		}
+		if err == nil && t.measurable() {
+			record.Scene, err = t.service.measure(ctx, f, result.Lines)
 		}
 		return record, err
 	})

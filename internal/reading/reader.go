@@ -65,6 +65,14 @@ func (s Subject) Type() attachment.Type { return s.Files[0].Type }
 // checkable reports whether a reading of the subject has to hold the text in it.
 func (s Subject) checkable() bool { return isPicture(s.Type()) && s.Question == "" }
 
+// measurable reports whether the subject is all of one picture.
+func (s Subject) measurable() bool {
+	return isPicture(s.Type()) && len(s.Files) == 1 && s.Region.Empty()
+}
+
+// takesMeasurements reports whether the subject's reading is stored with measurements.
+func (s Subject) takesMeasurements() bool { return s.measurable() && s.Question == "" }
+
 func (s Subject) about() []attachment.Identity {
 	about := make([]attachment.Identity, len(s.Files))
 	for i, f := range s.Files {

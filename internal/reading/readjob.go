@@ -164,7 +164,7 @@ func (j *readJob) run(parent context.Context) {
 	ctx, cancel := context.WithCancel(parent)
 	j.readLocally = sync.OnceValue(func() *localResult {
 		result := &localResult{err: errPassed}
-		result.done = j.spawn(func() { result.record, result.err = read(ctx, j.local, j.task(time.Time{})) })
+		result.done = j.spawn(func() { result.record, result.err = j.service.readLocally(ctx, j.job, j.local, j.task(time.Time{})) })
 		return result
 	})
 	defer func() {
@@ -280,13 +280,20 @@ func (j *readJob) keepAside(ctx context.Context) bool {
 	return true
 }
 
-// keep stores a reading, unless the stored one is as good.
+// keep stores a reading, unless the stored one is as good. That one then gets any measurements that it lacks.
 func (j *readJob) keep(ctx context.Context, r Record) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.fault = nil
 	r.Direct = r.Method == attachment.ByOCR && j.job.Origin == nil && len(j.readers) == 0
-	r, how := successor(j.current(ctx), r, j.subject.checkable())
+	old, scene := j.current(ctx), r.Scene
+	r, how := successor(old, r, j.subject.checkable())
+	if j.subject.takesMeasurements() {
+		if stays := how == offer && r.rank() <= old.rank(); stays && old.unmeasured() && scene != nil {
+			r, how = old, replace
+		}
+		r = r.with(scene)
+	}
 	j.service.saveReading(ctx, j.job, how, j.subject, r)
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/lendeye/lendeye/internal/attachment"
 	"github.com/lendeye/lendeye/internal/document"
+	"github.com/lendeye/lendeye/internal/measure"
 	"github.com/lendeye/lendeye/internal/store"
 	"github.com/lendeye/lendeye/internal/wire"
 )
@@ -18,6 +19,8 @@ type Record struct {
 	attachment.Reading
 	// Version is that of the reader. Records of format 1 have version 0.
 	Version int `json:"version,omitzero"`
+	// Measures is the version of package measure that gave Measured, or 0.
+	Measures int `json:"measures,omitzero"`
 	// Eye is the id of the target that made it.
 	Eye string `json:"eye,omitzero"`
 	// Direct marks OCR's reading for a call that had no eyes, outside any conversation.
@@ -32,6 +35,8 @@ type Record struct {
 	Fresh bool `json:"-"`
 	// Certain holds the words that a local reader is sure of, to check an eye's answer by.
 	Certain []string `json:"-"`
+	// Scene is what the local reader measured. It is stored apart.
+	Scene *measure.Scene `json:"-"`
 	// Document is what a converter gives in place of Text. It is stored in chunks.
 	Document *document.Document `json:"-"`
 }
@@ -86,6 +91,7 @@ const (
 	documentSuffix = "/document"
 	localSuffix    = "/local"
 	sceneSuffix    = "/scene"
+	changeSuffix   = "/change"
 	figureInfix    = "/figure/"
 	lookInfix      = "/look/"
 	againInfix     = "/again/"

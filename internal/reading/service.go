@@ -34,6 +34,8 @@ const (
 	transfersBudget = 128 << 20
 	// ocrBudget bounds the pixels that OCR holds while it reads them.
 	ocrBudget = 192 << 20
+	// comparingBudget bounds the earlier pictures that are held while later ones are compared with them.
+	comparingBudget = 64 << 20
 	// waitingBudget bounds the readings that wait, with their files if the store lacks them.
 	waitingBudget = 256 << 20
 )
@@ -70,21 +72,21 @@ type Service struct {
 	restored *cache.LRU[string, time.Time] // when an original was last asked for again
 	seats    *cache.LRU[string, *budget.Budget]
 	failures *cache.LRU[string, failure]
-	// A holder of several takes transfers or OCR's before files, and files before the Processor's.
-	waiting, transfers, files *budget.Budget
+	// A holder of several takes transfers, comparing or OCR's before files, and files before the Processor's.
+	waiting, transfers, comparing, files *budget.Budget
 }
 
 // New returns a service.
 func New(o Options) *Service {
 	return &Service{
 		store: o.Store, profiles: o.Profiles, processor: o.Processor, documents: o.Documents,
-		readers: o.Readers, local: newLocalOCR(o.OCR), tasks: o.Tasks, log: o.Logger, now: o.Now,
+		readers: o.Readers, local: localOCR{o.OCR, budget.New(ocrBudget)}, tasks: o.Tasks, log: o.Logger, now: o.Now,
 		backoff:  backoff.New[string](sight.FirstBackoff, sight.LongestBackoff, o.Now),
 		restored: cache.New(2<<20, func(key string, _ time.Time) int { return len(key) + 24 }),
 		seats:    cache.New(512<<10, func(reader string, _ *budget.Budget) int { return len(reader) + 384 }),
 		failures: cache.New(1<<20, func(name string, _ failure) int { return len(name) + 64 }),
 		waiting:  budget.NewReserving(waitingBudget), transfers: budget.NewReserving(transfersBudget),
-		files: budget.NewReserving(filesBudget),
+		files: budget.NewReserving(filesBudget), comparing: budget.New(comparingBudget),
 	}
 }
 
@@ -155,11 +157,12 @@ func (s *Service) read(ctx context.Context, job Job, subjects []Subject) []Recor
 }
 
 // improvable reports whether a better reading is worth trying for now.
-func (s *Service) improvable(t attachment.Type, r Record) bool {
+func (s *Service) improvable(job Job, subject Subject, r Record) bool {
 	if r.Unconfirmed > 0 && s.now().Before(r.retryAt()) {
 		return false
 	}
-	return modelInfo(t).betters(r) || len(s.fixedReaders(t, r)) > 0
+	return modelInfo(subject.Type()).betters(r) || len(s.fixedReaders(subject.Type(), r)) > 0 ||
+		r.unmeasured() && subject.takesMeasurements() && s.OCR(job.Registry) != ""
 }
 
 // awaited reports whether a job waits for a better reading. A turn does so only if no
@@ -174,7 +177,7 @@ func (s *Service) awaited(job Job, r Record) bool {
 func (s *Service) improve(ctx context.Context, job Job, subjects []Subject, records []Record) {
 	var poor []int // newest first
 	for i, subject := range slices.Backward(subjects) {
-		if s.improvable(subject.Type(), records[i]) && s.failure(job.Owner, subject.name) == "" {
+		if s.improvable(job, subject, records[i]) && s.failure(job.Owner, subject.name) == "" {
 			poor = append(poor, i)
 		}
 	}

@@ -18,10 +18,12 @@ const (
 	Table      Kind = "table"
 	Chart      Kind = "chart"
 	SmallPrint Kind = "small-print"
+	Form       Kind = "form"
+	Bars       Kind = "bars"
 )
 
 // Kinds returns every kind.
-func Kinds() []Kind { return []Kind{Terminal, Code, Table, Chart, SmallPrint} }
+func Kinds() []Kind { return []Kind{Terminal, Code, Table, Chart, SmallPrint, Form, Bars} }
 
 // A Sample is a screenshot and what it says.
 type Sample struct {
@@ -29,11 +31,12 @@ type Sample struct {
 	PNG         []byte
 	Text        string   // all of its text, in reading order
 	Identifiers []string // what is of use only when exact: hashes, addresses, file:line
+	Facts       []Fact   // what it shows and its text does not say
 }
 
 // New returns the sample of a kind for a seed. It panics on a kind that is not one of Kinds.
 func New(kind Kind, seed uint64) Sample {
-	a := &author{Rand: rand.New(rand.NewPCG(seed, 0))}
+	a := newAuthor(seed)
 	var c *canvas
 	switch kind {
 	case Terminal:
@@ -46,10 +49,14 @@ func New(kind Kind, seed uint64) Sample {
 		c = a.chart()
 	case SmallPrint:
 		c = a.smallPrint()
+	case Form:
+		c = a.form()
+	case Bars:
+		c = a.bars()
 	default:
 		panic(fmt.Sprintf("sample: unknown kind %q", kind))
 	}
-	return Sample{kind, c.png(), c.text(), a.identifiers}
+	return Sample{kind, c.png(), c.text(), a.identifiers, a.facts}
 }
 
 // Text returns a small PNG of lines in black on white. Its font has Latin, Greek and Cyrillic letters.
@@ -71,7 +78,10 @@ func Text(lines ...string) []byte {
 type author struct {
 	*rand.Rand
 	identifiers []string
+	facts       []Fact
 }
+
+func newAuthor(seed uint64) *author { return &author{Rand: rand.New(rand.NewPCG(seed, 0))} }
 
 // identifier formats a text and records it as one that must be read exactly.
 func (a *author) identifier(format string, args ...any) string {

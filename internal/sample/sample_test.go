@@ -19,8 +19,8 @@ func TestASeedDecidesTheSample(t *testing.T) {
 			if bytes.Equal(s.PNG, other.PNG) || s.Text == other.Text {
 				t.Error("two seeds gave one sample")
 			}
-			if len(s.Identifiers) == 0 {
-				t.Error("it has no identifiers")
+			if len(s.Identifiers)+len(s.Facts) == 0 {
+				t.Error("it has neither identifiers nor facts")
 			}
 			for _, id := range s.Identifiers {
 				if !strings.Contains(s.Text, id) {

@@ -48,22 +48,33 @@ func passagesOf(lines []*line) (passages []layout.Passage) {
 		l.measure()
 	}
 	compare(lines)
+	tallest := 0
 	for _, l := range lines {
-		if p := l.passage(); p.Text != "" {
+		if l.legible() {
+			tallest = max(tallest, l.bounds().Dy())
+		}
+	}
+	for _, l := range lines {
+		// What only the detector found, with no letter in it and taller than any text, is a shape such as a chart's bars.
+		shape := l.cell == nil && len(l.glyphs) == 0 && tallest > 0 && l.bounds().Dy() > tallest
+		if p := l.passage(); p.Text != "" && !shape {
 			passages = append(passages, p)
 		}
 	}
 	return passages
 }
 
-func (l *line) passage() layout.Passage {
-	p := layout.Passage{Box: l.area()}
-	if l.cell != nil {
-		p.Box = l.cell.Ink.Rect.Inset(1)
-		p.Box = p.Box.Union(image.Rect(p.Box.Min.X, l.baseline()-l.size, p.Box.Max.X, l.baseline()))
-	} else {
-		p.Box = p.Box.Inset(int(l.box.height / 6))
+// bounds returns where a line's letters are.
+func (l *line) bounds() image.Rectangle {
+	if l.cell == nil {
+		return l.area().Inset(int(l.box.height / 6))
 	}
+	b := l.cell.Ink.Rect.Inset(1)
+	return b.Union(image.Rect(b.Min.X, l.baseline()-l.size, b.Max.X, l.baseline()))
+}
+
+func (l *line) passage() layout.Passage {
+	p := layout.Passage{Box: l.bounds()}
 	if l.gibberish() {
 		p.Text, p.Illegible = wording.Illegible, true
 		return p
