@@ -80,7 +80,7 @@ func (c *comparison) changes(p pair) (changes []Change) {
 		note(rounder, Radius, strconv.Itoa(was.Radius), strconv.Itoa(is.Radius))
 	case is.On != nil:
 		note(*was.On != *is.On, State, OnOrOff(*was.On), OnOrOff(*is.On))
-	case !c.differ(is.Box.Union(was.Box.Add(p.by)), p.by): // OCR has read the same pixels in two ways
+	case c.readTwoWays(p):
 	case was.Text != is.Text:
 		note(true, Wording, was.Text, is.Text)
 		fallthrough
@@ -89,6 +89,12 @@ func (c *comparison) changes(p pair) (changes []Change) {
 		note(was.Text == is.Text && resized(c.noise.edge+1+is.Box.Dx()/30), Size, was.Box.Dimensions(), is.Box.Dimensions())
 	}
 	return changes
+}
+
+// readTwoWays reports whether a pair have the same pixels, whatever OCR has made of them.
+func (c *comparison) readTwoWays(p pair) bool {
+	both := p.is.Box.Union(p.was.Box.Add(p.by))
+	return !c.differ(both, p.by) || !c.differ(both, c.bestShift([]image.Rectangle{both}, p.by))
 }
 
 // sameInks allows for thin strokes, which look paler at one place on the pixel grid than at another.

@@ -108,7 +108,8 @@ func (s Scene) barsOn(a axis, turn func(image.Rectangle) image.Rectangle) (bars 
 	if step := (high.value - low.value) / float64(len(a.ticks)-1); low.value > 1.5*step {
 		foot, from = a.zero-low.value/a.perPixel, low.value
 	}
-	near := func(y int, to float64) bool { return math.Abs(float64(y)-to) <= 2+float64(s.Unit())/4 }
+	unit, texts := s.Unit(), s.Of(Text)
+	near := func(y int, to float64) bool { return math.Abs(float64(y)-to) <= 2+float64(unit)/4 }
 	decimals := max(0, -int(math.Floor(math.Log10(10*a.perPixel))))
 	boxes := slices.DeleteFunc(s.Of(Panel), func(e Element) bool {
 		plain := s.Background != nil && e.Fill.distance(*s.Background) < 16
@@ -116,7 +117,7 @@ func (s Scene) barsOn(a axis, turn func(image.Rectangle) image.Rectangle) (bars 
 	})
 	slices.SortStableFunc(boxes, func(a, b Element) int {
 		p, q := turn(a.Box.Rectangle), turn(b.Box.Rectangle)
-		return cmp.Or(abs(centre(p).X)/4-abs(centre(q).X)/4, q.Max.Y-p.Max.Y)
+		return cmp.Or(abs(centre(p).X)-abs(centre(q).X), q.Max.Y-p.Max.Y)
 	})
 	for _, e := range boxes {
 		b := turn(e.Box.Rectangle)
@@ -133,7 +134,7 @@ func (s Scene) barsOn(a axis, turn func(image.Rectangle) image.Rectangle) (bars 
 		case below < 0:
 			continue
 		}
-		bar.Label, bar.Value = s.footOf(b, low.box, turn), high.prefix+strconv.FormatFloat(value, 'f', decimals, 64)+high.suffix
+		bar.Label, bar.Value = footOf(b, low.box, texts, 8*unit+2*b.Dx(), turn), high.prefix+strconv.FormatFloat(value, 'f', decimals, 64)+high.suffix
 		bars = append(bars, bar)
 	}
 	if len(bars) < 2 {
@@ -143,9 +144,9 @@ func (s Scene) barsOn(a axis, turn func(image.Rectangle) image.Rectangle) (bars 
 }
 
 // footOf returns the nearest text that is below a bar and the axis's lowest tick.
-func (s Scene) footOf(bar, lowest image.Rectangle, turn func(image.Rectangle) image.Rectangle) (label string) {
-	least, floor := 8*s.Unit()+2*bar.Dx(), max(bar.Max.Y-2, centre(lowest).Y)
-	for _, t := range s.Of(Text) {
+func footOf(bar, lowest image.Rectangle, texts []Element, reach int, turn func(image.Rectangle) image.Rectangle) (label string) {
+	least, floor := reach, max(bar.Max.Y-2, centre(lowest).Y)
+	for _, t := range texts {
 		b := turn(t.Box.Rectangle)
 		if distance := b.Min.Y - floor + abs(centre(b).X-centre(bar).X); b.Min.Y >= floor && b.Min.X > lowest.Max.X && distance < least {
 			label, least = t.Text, distance

@@ -166,11 +166,14 @@ func (c *comparison) unpaired(items []*item, side int, other Scene) (alone []*it
 	return alone
 }
 
-// outermost leaves out the texts that are the whole label of a box among the items.
+// ShortLabel is the length up to which a box's label stands for the texts in it.
+const ShortLabel = 32
+
+// outermost leaves out the texts in those boxes among the items that have a short label.
 func outermost(items []*item) []*item {
 	return slices.DeleteFunc(slices.Clone(items), func(it *item) bool {
 		return it.Kind == Text && slices.ContainsFunc(items, func(b *item) bool {
-			return b.Kind == Panel && b.label == it.Text && mostlyIn(it.Box.Rectangle, b.Box.Rectangle)
+			return b.Kind == Panel && len(b.label) <= ShortLabel && mostlyIn(it.Box.Rectangle, b.Box.Rectangle)
 		})
 	})
 }

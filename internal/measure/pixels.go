@@ -162,6 +162,9 @@ func (c *comparison) changedAreas(explained []image.Rectangle) (areas []image.Re
 		}
 	}
 	for _, r := range join(runs, 255, 1, image.Pt(1, 1)) {
+		if r.area == 1 && !c.noise.exact() { // compression leaves a stray cell now and then
+			continue
+		}
 		areas = mergeInto(areas, image.Rectangle{r.bounds.Min.Mul(side), r.bounds.Max.Mul(side)}.Intersect(both), unit)
 	}
 	return areas

@@ -3,6 +3,7 @@ package measure
 import (
 	"image"
 	"slices"
+	"strings"
 )
 
 // texts returns the words as stretches of one colour within one box. It leaves out what OCR made of controls.
@@ -20,6 +21,7 @@ func (s screen) texts(lines [][]Word, boxes, controls []Element) (texts []Elemen
 				open = false
 				continue
 			}
+			w = insideBadge(w, near)
 			ground := s.around(w.Box.Inset(-1))
 			ink, height := s.ink(w.Box, ground), w.Box.Dy()
 			if _, tight := s.stands(w.Box, ground, ink.distance(ground)/3); !tight.Empty() {
@@ -38,6 +40,25 @@ func (s screen) texts(lines [][]Word, boxes, controls []Element) (texts []Elemen
 		}
 	}
 	return texts
+}
+
+// insideBadge returns a word without the round ends of a box around it, which OCR takes for brackets.
+func insideBadge(w Word, near index[Element]) Word {
+	for _, e := range near.near(w.Box) {
+		b := e.Box.Rectangle
+		inner := image.Rect(b.Min.X+b.Dy()/5, b.Min.Y+2, b.Max.X-b.Dy()/5, b.Max.Y-2)
+		if e.Kind != Panel || b.Dy() > 2*w.Box.Dy() || !mostlyIn(w.Box, b) || !w.Box.Overlaps(inner) {
+			continue
+		}
+		if w.Box.Min.X < inner.Min.X && len(w.Text) > 1 {
+			w.Text = strings.TrimPrefix(w.Text, "(")
+		}
+		if w.Box.Max.X > inner.Max.X && len(w.Text) > 1 {
+			w.Text = strings.TrimSuffix(w.Text, ")")
+		}
+		w.Box = w.Box.Intersect(inner)
+	}
+	return w
 }
 
 // sameInk reports whether two words can be in one colour. Thin strokes are paler than their colour.

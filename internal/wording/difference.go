@@ -87,7 +87,7 @@ func changeLine(group []measure.Change) string {
 func subject(c measure.Change) string {
 	text := string(c.Kind)
 	if c.Label != "" {
-		text += " " + quoted(c.Label, 32)
+		text += " " + quoted(c.Label, measure.ShortLabel)
 	}
 	return text + " at " + place(c.Box)
 }

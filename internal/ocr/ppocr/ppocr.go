@@ -135,8 +135,29 @@ func (r *reader) readRest(ctx context.Context, lines []*line, shrink int) ([]*li
 			known.confirm(c)
 		}
 	}
+	if strips, err = r.withoutTexture(ctx, strips); err != nil {
+		return nil, err
+	}
 	found, err := r.readAll(ctx, strips)
 	return merge(lines, found), err
+}
+
+// withoutTexture keeps only the likeliest of very many strips, if a sample of them has next to no words.
+func (r *reader) withoutTexture(ctx context.Context, strips []strip) ([]strip, error) {
+	const many, sampled, likeliest = 300, 32, 100
+	if len(strips) < many {
+		return strips, nil
+	}
+	sample := make([]strip, sampled)
+	for i := range sample {
+		sample[i] = strips[i*len(strips)/sampled]
+	}
+	lines, err := r.readAll(ctx, sample)
+	if len(slices.DeleteFunc(lines, func(l *line) bool { return len(l.glyphs) < 2 || !l.legible() })) > sampled/16 {
+		return strips, err
+	}
+	slices.SortStableFunc(strips, func(a, b strip) int { return cmp.Compare(b.likelihood, a.likelihood) })
+	return strips[:likeliest], err
 }
 
 func (r *reader) readAll(ctx context.Context, strips []strip) ([]*line, error) {
