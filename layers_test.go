@@ -23,7 +23,7 @@ func TestAPackageImportsOnlyFromRowsBelowIt(t *testing.T) {
 		"deliver",
 		"prepare",
 		"reading",
-		"sight",
+		"sight translate",
 		"upstream ocrtest",
 		"config",
 		"wire document ocr",
