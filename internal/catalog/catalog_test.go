@@ -70,7 +70,7 @@ func TestADownloadIsReadBackAtAnyAge(t *testing.T) {
 		time.Sleep(1000 * time.Hour)
 		c := catalog.Open(catalog.Options{Dir: dir, Offline: true})
 		same(t, c.Updated(), start)
-		same(t, c.Models("gemini"), []catalog.Model{{ID: "seer-1.5", Pictures: catalog.Yes, Audio: catalog.Yes, Window: 1000,
+		same(t, c.Models("gemini"), []catalog.Model{{ID: "seer-1.5", Pictures: catalog.Yes, Audio: catalog.Yes, Window: 1000, MaxOutput: 100,
 			Reasons: true, Price: &catalog.Price{Input: 1, Output: 2, CachedInput: 0.1}}})
 		same(t, c.Models("acme"), []catalog.Model{
 			{ID: "gift", Free: true, Price: &catalog.Price{}},

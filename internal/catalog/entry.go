@@ -65,6 +65,9 @@ type entry struct {
 		Prompt, Completion string
 		CacheRead          string `json:"input_cache_read"`
 	}
+	TopProvider struct {
+		MaxOutput int `json:"max_completion_tokens"`
+	} `json:"top_provider"`
 	Parameters []string `json:"supported_parameters"`
 
 	// LM Studio.
@@ -82,7 +85,9 @@ type entry struct {
 	MaxContextLength int `json:"max_context_length"` // Mistral, LM Studio
 	MaxModelLen      int `json:"max_model_len"`      // vLLM, SGLang
 	MaxInputTokens   int `json:"max_input_tokens"`   // Anthropic
+	MaxTokens        int `json:"max_tokens"`         // Anthropic
 	InputTokenLimit  int // Gemini
+	OutputTokenLimit int // Gemini
 
 	Deprecation string // Mistral: the date, once announced
 }
@@ -103,8 +108,9 @@ type capabilities struct {
 	// Copilot.
 	Supports *struct{ Vision *bool }
 	Limits   struct {
-		Window int `json:"max_context_window_tokens"`
-		Vision *struct {
+		Window    int `json:"max_context_window_tokens"`
+		MaxOutput int `json:"max_output_tokens"`
+		Vision    *struct {
 			MaxPictures int      `json:"max_prompt_images"`
 			MaxBytes    int      `json:"max_prompt_image_size"`
 			MediaTypes  []string `json:"supported_media_types"`
@@ -131,11 +137,12 @@ func said(flag *bool) Answer {
 func (e entry) model() Model {
 	c := e.Capabilities
 	m := Model{
-		ID:       cmp.Or(e.ID, e.Key, e.Name),
-		Aliases:  slices.Concat(e.Aliases, e.Variants),
-		Pictures: cmp.Or(said(c.Vision), said(c.Image.Supported), said(e.ImageIn), said(e.ImageInput)),
-		PDF:      said(c.PDF.Supported),
-		Audio:    said(c.Audio),
+		ID:        cmp.Or(e.ID, e.Key, e.Name),
+		Aliases:   slices.Concat(e.Aliases, e.Variants),
+		Pictures:  cmp.Or(said(c.Vision), said(c.Image.Supported), said(e.ImageIn), said(e.ImageInput)),
+		PDF:       said(c.PDF.Supported),
+		Audio:     said(c.Audio),
+		MaxOutput: cmp.Or(e.TopProvider.MaxOutput, e.MaxTokens, e.OutputTokenLimit, c.Limits.MaxOutput),
 		Window: cmp.Or(e.LoadedContextLength, e.ContextLength, e.ContextWindow, e.MaxContextLength, e.MaxModelLen,
 			e.MaxInputTokens, e.InputTokenLimit, c.Limits.Window),
 		Reasons:   c.Thinking.Supported || slices.Contains(e.Parameters, "reasoning"),

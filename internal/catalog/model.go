@@ -41,6 +41,7 @@ type Model struct {
 	PDF       Answer   `json:"pdf,omitzero"`
 	Audio     Answer   `json:"audio,omitzero"`
 	Window    int      `json:"window,omitzero"`
+	MaxOutput int      `json:"max_output,omitzero"`
 	Price     *Price   `json:"price,omitzero"`
 	Reasons   bool     `json:"reasons,omitzero"`
 	Generator bool     `json:"generator,omitzero"` // it answers with something other than plain text
@@ -76,6 +77,9 @@ func settle(models []Model) []Model {
 		m.Free = costless(m) && paying >= 0 || strings.HasSuffix(m.ID, ":free") || strings.HasSuffix(m.ID, "-free")
 		if costless(m) && !m.Free {
 			m.Price = nil
+		}
+		if m.Window > 0 && m.MaxOutput >= m.Window {
+			m.MaxOutput = 0 // the window, repeated
 		}
 		models[i] = m
 	}

@@ -62,7 +62,7 @@ type modelsDevRow struct {
 	Reasoning  bool
 	Status     string
 	Modalities struct{ Input, Output []string }
-	Limit      struct{ Context float64 }
+	Limit      struct{ Context, Output float64 }
 	Cost       *struct {
 		Input, Output float64
 		CacheRead     float64 `json:"cache_read"`
@@ -70,7 +70,7 @@ type modelsDevRow struct {
 }
 
 func (row modelsDevRow) model(provider, id string) Model {
-	m := Model{ID: id, Window: int(row.Limit.Context), Reasons: row.Reasoning, Retired: row.Status == "deprecated"}
+	m := Model{ID: id, Window: int(row.Limit.Context), MaxOutput: int(row.Limit.Output), Reasons: row.Reasoning, Retired: row.Status == "deprecated"}
 	m.setModalities(row.Modalities.Input, row.Modalities.Output)
 	// These vendors give PDFs to every model that sees, though its row may not say so.
 	if m.Pictures == Yes && m.PDF == No && among("openai anthropic gemini", provider) {

@@ -50,8 +50,8 @@ type Profile struct {
 	// ToolPictures says whether pictures may stay inside tool results.
 	ToolPictures bool
 	Limits       catalog.Limits
-	// Window is the context window in tokens, or zero if unknown.
-	Window int
+	// Window is the context window and MaxOutput the longest answer, in tokens. Zero is unknown.
+	Window, MaxOutput int
 	// Price is nil if unknown.
 	Price *catalog.Price
 	// Lessons are what earlier repairs taught. The fields above leave them out.
@@ -86,8 +86,9 @@ func (ps *Profiles) Profile(t upstream.Target) Profile {
 	}
 
 	p := Profile{
-		Window: cmp.Or(model.ContextWindow, listed.Window, row.Window),
-		Price:  cmp.Or(priceOf(model.Price), listed.Price, row.Price),
+		Window:    cmp.Or(model.ContextWindow, listed.Window, row.Window),
+		MaxOutput: cmp.Or(listed.MaxOutput, row.MaxOutput),
+		Price:     cmp.Or(priceOf(model.Price), listed.Price, row.Price),
 	}
 	p.Lessons, _ = ps.lessons.get(id)
 	p.Verdict, p.Source = firstAnswer(
