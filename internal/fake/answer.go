@@ -20,6 +20,7 @@ type answer struct {
 	raw       bool // Body is the whole answer
 	in, out   int  // tokens
 	signature string
+	reasoning string
 }
 
 // frames is a stream, cut where an error event can take the place of its end.
@@ -53,6 +54,9 @@ func (m Model) answer(r *request, reply Reply) answer {
 	a.Status = http.StatusOK
 	if m.BindsThinking {
 		a.signature = r.prefix
+	}
+	if m.WantsReasoning {
+		a.reasoning = reasoningFor(a.id("call"))
 	}
 	switch {
 	case r.Purpose == Count && r.Wire == "gemini":

@@ -2,7 +2,9 @@ package fake
 
 import (
 	"cmp"
+	"fmt"
 	"net/http"
+	"slices"
 )
 
 // chat is OpenAI's Chat Completions.
@@ -11,8 +13,21 @@ type chat struct{}
 func (c chat) read(r *request, body object) {
 	r.wantsUsage = body.object("stream_options")["include_usage"] == true
 	r.offered(body.list("tools"), "")
+	if limit, ok := body.get("max_tokens", "max_completion_tokens").(float64); ok {
+		r.MaxOutput = int(limit)
+	}
+	if r.strict {
+		r.readStrictly(body)
+	}
+	var before string
 	r.each(body, "messages", func(m object) {
 		role := r.role(m.string("role"), "system", "developer", "user", "assistant", "tool")
+		if role == "user" && before == "tool" {
+			r.userAfterTool = cmp.Or(r.userAfterTool, r.at)
+		}
+		if before = role; !hasItsReasoning(m) {
+			r.unreasoned = cmp.Or(r.unreasoned, r.at)
+		}
 		if role == "tool" {
 			r.answered(m.string("tool_call_id"))
 		} else {
@@ -26,6 +41,23 @@ func (c chat) read(r *request, body object) {
 			r.content(m["content"], func(part object) { c.readPart(r, role, part) })
 		}
 	})
+}
+
+// reasoningFor is what a model thinks before an answer whose call would have that id.
+func reasoningFor(id string) string { return "I thought hard before " + id + "." }
+
+// hasItsReasoning reports whether a message with calls has the reasoning that came with them.
+// For a call that another provider made, any will do.
+func hasItsReasoning(m object) bool {
+	calls, reasoning := m.list("tool_calls"), m.string("reasoning_content")
+	if len(calls) == 0 {
+		return true
+	}
+	id := asObject(calls[0]).string("id")
+	if _, err := fmt.Sscanf(id, "call_%d_%d", new(int), new(int)); err != nil {
+		return reasoning != ""
+	}
+	return reasoning == reasoningFor(id)
 }
 
 func (chat) readPart(r *request, role string, part object) {
@@ -50,6 +82,9 @@ func (chat) readPart(r *request, role string, part object) {
 
 func (c chat) whole(a answer) object {
 	message := object{"role": "assistant", "content": a.Text}
+	if a.reasoning != "" {
+		message["reasoning_content"] = a.reasoning
+	}
 	if a.ToolCall != nil {
 		message["tool_calls"] = c.calls(a.id("call"), *a.ToolCall)
 	}
@@ -67,6 +102,9 @@ func (c chat) stream(a answer) frames {
 		preamble: []string{chunk(object{"role": "assistant", "content": ""}, nil)},
 		text:     mapped(a.deltas(), func(text string) string { return chunk(object{"content": text}, nil) }),
 		failure:  data(a.Body),
+	}
+	if a.reasoning != "" {
+		s.text = slices.Insert(s.text, 0, chunk(object{"reasoning_content": a.reasoning}, nil))
 	}
 	if a.ToolCall != nil {
 		calls := c.calls(a.id("call"), *a.ToolCall)

@@ -26,6 +26,9 @@ type Provider struct {
 	// Script runs first, once the call is recorded, and may run concurrently.
 	// A nil result asks for the default behaviour.
 	Script func(Call) *Reply
+	// ChatOnly gives 404 on the other wires' paths, and holds Chat to the letter, as the
+	// strictest hosts do.
+	ChatOnly bool
 	// Forget turns recording off, for load tests.
 	Forget bool
 
@@ -55,7 +58,13 @@ type Model struct {
 	ManyAfter       int // with more pictures than this, no side may pass ManySide
 	ManySide        int
 	MaxPromptTokens int
+	MaxOutput       int // tokens that a request on Chat may ask for
 
+	// NoUserAfterTool refuses a user's message straight after a tool's on Chat.
+	NoUserAfterTool bool
+	// WantsReasoning puts reasoning in each Chat answer, and refuses a tool call that
+	// comes back without it.
+	WantsReasoning bool
 	// BindsThinking puts a thinking block in each Messages answer, signed with a
 	// hash of all before it, and refuses a block that no longer fits its prefix.
 	BindsThinking bool
@@ -118,6 +127,7 @@ type Call struct {
 	Files       int // documents, audio and video
 	Tools       []string
 	ToolResults int
+	MaxOutput   int // on Chat, the tokens that it asks for
 
 	Status    int    // what was answered; 0 until then
 	Signature string // of the thinking block in the answer, if there was one

@@ -20,6 +20,12 @@ func (m Model) judge(r *request) *fault {
 		return &fault{http.StatusRequestEntityTooLarge, "Request payload is too large"}
 	case m.StringContent && r.arrayAt != "":
 		return invalid("%s.content must be a string", r.arrayAt)
+	case over(r.MaxOutput, m.MaxOutput):
+		return invalid("Invalid max_tokens value, the valid range of max_tokens is [1, %d]", m.MaxOutput)
+	case m.NoUserAfterTool && r.userAfterTool != "":
+		return invalid("Unexpected role 'user' after role 'tool'")
+	case m.WantsReasoning && r.unreasoned != "":
+		return invalid("The `reasoning_content` in the thinking mode must be passed back to the API.")
 	case m.Blind && len(r.pictures) > 0:
 		return invalid("this model does not support image input")
 	case m.Blind && has("video/"):

@@ -30,6 +30,7 @@ type request struct {
 	Call
 	wire   wire
 	decode func([]byte) decoding
+	strict bool // Chat is held to the letter
 
 	at      string   // the message being read, for errors
 	texts   []string // becomes Call.Text
@@ -40,13 +41,15 @@ type request struct {
 	badAttachment *fault // the first attachment that no model takes
 	badSignature  *fault // the first thinking block that does not fit its prefix
 
-	pictures     []placed
-	files        []file
-	arrayAt      string // the first message whose content is an array
-	prefix       string // Messages: the signature of the whole request
-	breakpoints  int    // Messages: blocks with cache_control
-	wantsUsage   bool   // Chat: the stream ends with usage
-	transcriptAs string // the response_format of a transcription
+	pictures      []placed
+	files         []file
+	arrayAt       string // the first message whose content is an array
+	prefix        string // Messages: the signature of the whole request
+	breakpoints   int    // Messages: blocks with cache_control
+	wantsUsage    bool   // Chat: the stream ends with usage
+	userAfterTool string // Chat: the first user's message that follows a tool's
+	unreasoned    string // Chat: the first message whose calls came back without their reasoning
+	transcriptAs  string // the response_format of a transcription
 }
 
 // A placed picture knows its message and the size of its base64.

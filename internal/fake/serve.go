@@ -92,11 +92,11 @@ func wait(ctx context.Context, d time.Duration) bool {
 
 // receive reads and takes apart a request, without judging it yet.
 func (p *Provider) receive(req *http.Request) *request {
-	r := &request{wire: chat{}, decode: p.decode, Call: Call{
+	r := &request{wire: chat{}, decode: p.decode, strict: p.ChatOnly, Call: Call{
 		Path: req.URL.Path, Query: req.URL.RawQuery, Header: req.Header.Clone(), Key: keyOf(req), Purpose: Listing,
 	}}
 	for _, route := range routes {
-		if req.Method == http.MethodPost && strings.HasSuffix(r.Path, route.suffix) {
+		if req.Method == http.MethodPost && strings.HasSuffix(r.Path, route.suffix) && (!p.ChatOnly || route.wire == "chat") {
 			r.wire, r.Wire, r.Purpose = wires[route.wire], route.wire, route.purpose
 		}
 	}

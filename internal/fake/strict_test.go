@@ -122,6 +122,39 @@ func TestStructureIsJudgedAsProvidersJudgeIt(t *testing.T) {
 	}
 }
 
+func TestAChatOnlyProviderHoldsChatToTheLetter(t *testing.T) {
+	const (
+		user   = `{"role":"user","content":"x"}`
+		call   = `"tool_calls":[{"id":"call_1_0","type":"function","function":{"name":"a","arguments":"{}"}}]`
+		result = `{"role":"tool","tool_call_id":"call_1_0","content":"x"}`
+		turn   = `{"role":"assistant","reasoning_content":"I thought hard before call_1_0.",` + call + `},` + result
+	)
+	p := serving(fake.Model{WantsReasoning: true, NoUserAfterTool: true, MaxOutput: 100})
+	p.ChatOnly = true
+	expect(t, ask(p, "messages", hello), 404)
+	expect(t, ask(p, "responses", hello), 404)
+	expect(t, ask(p, "chat", hello, fake.Stream()), 200, "I thought hard before call_1_0.")
+	for _, c := range []struct{ more, turns, says string }{
+		{`"max_tokens":100,`, user + "," + turn, ""},
+		{`"max_tokens":101,`, user, "[1, 100]"},
+		{`"store":false,`, user, "field: store"},
+		{`"tool_choice":"auto",`, user, "only allowed when"},
+		{`"tools":[{"type":"function","function":{"name":"a.b"}}],`, user, "invalid or taken"},
+		{`"tools":[{"type":"function","function":{"name":"a","parameters":{}}}],`, user, "with properties"},
+		{"", `{"role":"user","content":[{"type":"text","text":"x","cache_control":{}}]}`, "field: cache_control"},
+		{"", user + `,{"role":"system","content":"x"}`, "only come first"},
+		{"", turn + "," + turn, "used before"},
+		{"", turn + "," + user, "after role 'tool'"},
+		{"", `{"role":"assistant","reasoning_content":"Other thoughts.",` + call + `},` + result, "passed back"},
+	} {
+		status := http.StatusBadRequest
+		if c.says == "" {
+			status = http.StatusOK
+		}
+		expect(t, post(p, "/chat/completions", []byte(`{"model":"m",`+c.more+`"messages":[`+c.turns+`]}`)), status, c.says)
+	}
+}
+
 func TestAThinkingBlockFitsOnlyItsOwnPrefix(t *testing.T) {
 	p := serving(fake.Model{BindsThinking: true})
 	first := ask(p, "messages", hello)
