@@ -84,6 +84,10 @@ type Provider struct {
 	// Wire is the protocol of lendeye's own calls. Empty means the usual one for a
 	// well-known provider, else Chat.
 	Wire Wire
+	// Wires are the protocols that it speaks. A request on Messages or Responses is translated
+	// to Chat if its own is not among them. Nil leaves it to the table of well-known providers,
+	// or else to be found out.
+	Wires []Wire
 	// APIKey is the provider's only key. With no key here, in APIKeys or in
 	// Endpoints, the caller's key is passed on.
 	APIKey string

@@ -69,8 +69,8 @@ type Options struct {
 	// Transport carries requests to providers. Nil means one like
 	// [http.DefaultTransport].
 	Transport http.RoundTripper
-	// Logger gets a line for each request with attachments, and warnings. It never
-	// gets keys or content. Nil discards them.
+	// Logger gets a line for each request that has attachments or is translated, and
+	// warnings. It never gets keys or content. Nil discards them.
 	Logger *slog.Logger
 	// OnReport and OnSideCall, if set, hear of every model call and every side
 	// call. They run on many goroutines and must not block.

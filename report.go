@@ -76,6 +76,10 @@ type Report struct {
 	// Wire is the client's, and Counting marks a request that only counts tokens.
 	Wire     Wire `json:"wire"`
 	Counting bool `json:"counting,omitzero"`
+	// TranslatedTo is the wire that the target got, if that is another. Dropped lists what
+	// that wire could not carry.
+	TranslatedTo Wire     `json:"translated_to,omitzero"`
+	Dropped      []string `json:"dropped,omitzero"`
 
 	// Provider, Endpoint and Model name the target whose answer the caller got.
 	Provider string `json:"provider"`

@@ -70,6 +70,8 @@ type Target struct {
 	// Window is the context window in tokens. It and Price are nil if unknown.
 	Window *int   `json:"context_window"`
 	Price  *Price `json:"price"`
+	// MaxOutput is the longest answer in tokens, or zero if unknown.
+	MaxOutput int `json:"max_output,omitzero"`
 	// Eye is who would read a picture for it now: PROVIDER/MODEL, local OCR's engine, or
 	// empty if nobody. Only [Engine.Target] sets it.
 	Eye string `json:"eye,omitzero"`
@@ -93,6 +95,7 @@ func (e *Engine) Target(ref Ref) (Target, error) {
 func (e *Engine) target(t upstream.Target) Target {
 	p := e.profiles.Profile(t)
 	target := subjectTarget(sight.SubjectOf(t), p.Verdict, p.Source)
+	target.MaxOutput = p.MaxOutput
 	if p.Window > 0 {
 		target.Window = &p.Window
 	}

@@ -23,7 +23,8 @@ const (
 )
 
 // RoundTrip implements [http.RoundTripper]. The end of the request's path tells
-// its wire; any other request goes through as it came.
+// its wire; any other request goes through as it came. A request on Messages or
+// Responses is translated for a provider that has only Chat, and so is its answer.
 //
 // A request goes to its URL with its own key. To use a configured provider's
 // endpoints and keys instead, give the SDK a base URL such as "lendeye://NAME/v1".
@@ -67,6 +68,9 @@ func (e *Engine) report(job reading.Job, result *deliver.Result) Report {
 		Attempts: result.Attempts, Repairs: result.Repairs, Attachments: newOutcomes(result.Prepared.Outcomes),
 		Seconds: e.options.now().Sub(job.Started).Seconds(), origin: func() *upstream.Target { return new(t) },
 	}
+	if t.Wire != result.Route.Wire {
+		r.TranslatedTo, r.Dropped = Wire(t.Wire), result.Dropped
+	}
 	if result.Response != nil {
 		r.Status = result.Response.StatusCode
 	}
@@ -84,9 +88,26 @@ func (e *Engine) publish(ctx context.Context, r Report) {
 	if r.Counting {
 		level = slog.LevelDebug // clients send dozens at a time
 	}
-	if len(r.Attachments) == 0 || !e.options.Logger.Enabled(ctx, level) {
-		return
+	if r.TranslatedTo != "" && e.options.Logger.Enabled(ctx, level) {
+		e.options.Logger.LogAttrs(ctx, level, "translated", translationAttrs(r)...)
 	}
+	if len(r.Attachments) > 0 && e.options.Logger.Enabled(ctx, level) {
+		e.options.Logger.LogAttrs(ctx, level, "attachments", attachmentAttrs(r)...)
+	}
+}
+
+func translationAttrs(r Report) []slog.Attr {
+	attrs := []slog.Attr{
+		slog.String("target", r.Provider+"/"+r.Model), slog.String("from", string(r.Wire)), slog.String("to", string(r.TranslatedTo)),
+		slog.Int("status", r.Status),
+	}
+	if len(r.Dropped) > 0 {
+		attrs = append(attrs, slog.String("dropped", strings.Join(r.Dropped, ", ")))
+	}
+	return attrs
+}
+
+func attachmentAttrs(r Report) []slog.Attr {
 	attrs := []slog.Attr{
 		slog.String("target", r.Provider+"/"+r.Model), slog.String("verdict", string(r.Verdict)),
 		slog.Int("inlined", r.Count(Inlined)), slog.Int("described", r.Count(Described)), slog.Int("noted", r.Count(Noted)),
@@ -101,7 +122,7 @@ func (e *Engine) publish(ctx context.Context, r Report) {
 	if i := slices.IndexFunc(r.Attachments, func(o Outcome) bool { return o.Fate == Noted }); i >= 0 {
 		attrs = append(attrs, slog.String("why_noted", r.Attachments[i].Reason))
 	}
-	e.options.Logger.LogAttrs(ctx, level, "attachments", attrs...)
+	return attrs
 }
 
 // readersIn lists who read a request's attachments.

@@ -48,6 +48,7 @@ type Abilities struct {
 type Provider struct {
 	BaseURL   string            `toml:"base_url"`
 	Wire      string            `toml:"wire"`
+	Wires     []string          `toml:"wires"`
 	APIKey    string            `toml:"api_key"`
 	APIKeys   []string          `toml:"api_keys"`
 	Endpoints []Endpoint        `toml:"endpoints"`

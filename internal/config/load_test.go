@@ -149,6 +149,8 @@ func TestAMistakeIsReportedWithItsLineKeyAndFix(t *testing.T) {
 		p + `api_keys = "SECRET"`:                                           `api_keys: must be a list`,
 		p + "api_keys = [\n'SECRET',\n'']":                                  `:4: providers.openai.api_keys[1]: is empty`,
 		p + `wire = "response"`:                                             `wire: unknown value; did you mean "responses"?`,
+		p + `wires = ["chat", "message"]`:                                   `unknown value; did you mean "messages"?`,
+		p + `wires = []`:                                                    `wires: must name the wires`,
 		p + `wire = "gemini"`:                                               `openai is not known to speak gemini; set base_url, or use one of chat, responses`,
 		p + `strategy = "round-robin"`:                                      `did you mean "round_robin"?`,
 		p + `base_url = "u:SECRET@example.com"`:                             `base_url: must be a URL that starts with https://`,

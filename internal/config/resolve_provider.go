@@ -15,6 +15,7 @@ func (r *resolver) provider(name string, p Provider) Provider {
 		r.add(k, "a provider's name is part of a URL; use letters, digits, '_', '-' and '.'")
 	}
 	r.oneOf(k.dot("wire"), p.Wire, wires()...)
+	p.Wires = r.wires(k.dot("wires"), p.Wires)
 	r.oneOf(k.dot("strategy"), p.Strategy, "sticky", "round_robin")
 	flat := r.endpoint(k, Endpoint{APIKey: p.APIKey, BaseURL: p.BaseURL, Headers: p.Headers})
 	p.APIKey, p.BaseURL, p.Headers = flat.APIKey, flat.BaseURL, flat.Headers
@@ -27,7 +28,7 @@ func (r *resolver) provider(name string, p Provider) Provider {
 		p.BaseURL = r.impliedURL(name, p)
 	}
 	endpoints := p.Credentials()
-	p.Wire = cmp.Or(p.Wire, wireAt(name, endpoints[0].BaseURL))
+	p.Wire = cmp.Or(p.Wire, p.spoken(wireAt(name, endpoints[0].BaseURL)))
 	for i, e := range endpoints {
 		if slices.ContainsFunc(endpoints[:i], func(other Endpoint) bool { return other.Label == e.Label }) {
 			r.add(k.dot("endpoints").at(i), "the label %q is taken; choose another", e.Label)
@@ -38,6 +39,24 @@ func (r *resolver) provider(name string, p Provider) Provider {
 		p.Models[model] = r.model(k.dot("models", model), p.Models[model])
 	}
 	return p
+}
+
+func (r *resolver) wires(k key, list []string) []string {
+	if list != nil && len(list) == 0 || slices.Contains(list, "") {
+		r.add(k, `must name the wires that the provider speaks, as in ["chat"]; or remove it`)
+	}
+	for i, name := range list {
+		r.oneOf(k.at(i), name, wires()...)
+	}
+	return slices.Clone(list)
+}
+
+// spoken returns a wire, or the provider's first if its settings leave that one out.
+func (p Provider) spoken(wire string) string {
+	if len(p.Wires) == 0 || slices.Contains(p.Wires, wire) {
+		return wire
+	}
+	return p.Wires[0]
 }
 
 // impliedURL is the base URL of a provider that gives none.

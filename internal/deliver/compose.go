@@ -11,6 +11,7 @@ import (
 
 	"github.com/lendeye/lendeye/internal/prepare"
 	"github.com/lendeye/lendeye/internal/reading"
+	"github.com/lendeye/lendeye/internal/translate"
 	"github.com/lendeye/lendeye/internal/upstream"
 	"github.com/lendeye/lendeye/internal/wire"
 	"github.com/lendeye/lendeye/internal/wording"
@@ -22,7 +23,22 @@ type Message struct {
 	Attachments []prepare.Attachment
 }
 
-// A composedBody is such a conversation as a request.
+// A conversation is the source of such a request, which it writes on any wire.
+type conversation struct {
+	history     []Message
+	attachments *prepare.Request
+}
+
+func (c conversation) form(_ context.Context, t upstream.Target, _ translate.Lessons) (*form, error) {
+	return c.on(t), nil
+}
+
+func (c conversation) on(t upstream.Target) *form {
+	route, _ := t.Wire.Compose(wire.Prompt{Model: t.Model, Stream: true})
+	return &form{route: route, model: t.Model, stream: true, body: composedBody{t.Wire, t.Model, c.history}, attachments: c.attachments}
+}
+
+// A composedBody is a conversation on one wire.
 type composedBody struct {
 	wire    wire.Name
 	model   string
@@ -58,22 +74,27 @@ func Assemble(role, text string, files []wire.Edit) wire.Message {
 	return m
 }
 
-// Converse asks for a model's streamed answer to a conversation. The request takes the same way
-// as any other, with rotation, fallbacks and repairs.
+// Converse asks for a model's streamed answer to a conversation, which comes on the wire of the
+// result's target. The request takes the same way as any other, with rotation, fallbacks and repairs.
 func (s *Sender) Converse(ctx context.Context, job reading.Job, own upstream.Targets, history []Message) *Result {
-	return s.compose(job, own[0], history).run(ctx, own)
+	c := s.conversation(job, history)
+	template := &http.Request{Method: http.MethodPost, URL: &url.URL{RawQuery: own[0].Wire.Traits().StreamQuery}, Header: http.Header{
+		"Content-Type": {"application/json"}, "User-Agent": {"lendeye"}, "Accept-Encoding": {"identity"},
+	}}
+	d := &delivery{sender: s, job: job, template: template, route: c.on(own[0]).route, source: c}
+	return d.result(ctx, d.run(ctx, own))
 }
 
 // DryRun returns the request that Converse would send first, and sends nothing.
 func (s *Sender) DryRun(ctx context.Context, job reading.Job, t upstream.Target, history []Message) ([]byte, *Result) {
 	job.Effort = reading.LocalOnly
-	d := s.compose(job, t, history)
-	preparation := d.attachments.For(&t)
-	built := d.build(t, preparation.Run(ctx, preparation.Policy(ctx)))
-	return slices.Concat(built.body...), d.result(&attempt{target: t, prepared: built.prepared})
+	f := s.conversation(job, history).on(t)
+	preparation := f.attachments.For(&t)
+	built := f.build(t, preparation.Run(ctx, preparation.Policy(ctx)))
+	return slices.Concat(built.body...), &Result{Route: f.route, Target: t, Prepared: built.prepared}
 }
 
-func (s *Sender) compose(job reading.Job, t upstream.Target, history []Message) *delivery {
+func (s *Sender) conversation(job reading.Job, history []Message) conversation {
 	var attachments []prepare.Attachment
 	size := 0
 	for i, m := range history {
@@ -83,13 +104,5 @@ func (s *Sender) compose(job reading.Job, t upstream.Target, history []Message) 
 			attachments = append(attachments, a)
 		}
 	}
-	route, _ := t.Wire.Compose(wire.Prompt{Model: t.Model, Stream: true})
-	template := &http.Request{Method: http.MethodPost, URL: &url.URL{RawQuery: t.Wire.Traits().StreamQuery}, Header: http.Header{
-		"Content-Type": {"application/json"}, "User-Agent": {"lendeye"}, "Accept-Encoding": {"identity"},
-	}}
-	return &delivery{
-		sender: s, job: job, template: template, route: route, model: t.Model, stream: true,
-		body:        composedBody{t.Wire, t.Model, history},
-		attachments: s.preparer.NewRequest(job, attachments, size, func() wording.Tools { return wording.Tools{} }),
-	}
+	return conversation{history, s.preparer.NewRequest(job, attachments, size, func() wording.Tools { return wording.Tools{} })}
 }

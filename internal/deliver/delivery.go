@@ -3,11 +3,9 @@ package deliver
 import (
 	"context"
 	"fmt"
-	"io"
 	"net/http"
 	"slices"
 
-	"github.com/lendeye/lendeye/internal/catalog"
 	"github.com/lendeye/lendeye/internal/prepare"
 	"github.com/lendeye/lendeye/internal/reading"
 	"github.com/lendeye/lendeye/internal/refusal"
@@ -15,30 +13,19 @@ import (
 	"github.com/lendeye/lendeye/internal/wire"
 )
 
-// A body is a request's content: a client's, or a conversation that lendeye composes.
-type body interface {
-	// write returns it under a patch, or for a nil patch as it came.
-	write(*wire.Patch) [][]byte
-	// open returns a reader of what write returned.
-	open([][]byte) io.ReadCloser
-	// thinking returns the marks of its signed thinking blocks.
-	thinking() []uint64
-}
-
 // A delivery takes one request to the first target that will answer it.
 type delivery struct {
 	sender *Sender
 	job    reading.Job
 	// template gives the method, query and headers, and route the client's wire and call.
-	template    *http.Request
-	route       wire.Route
-	model       string
-	stream      bool
-	body        body
-	attachments *prepare.Request
+	template *http.Request
+	route    wire.Route
+	source   source
 
 	attempts int
 	repairs  []string
+	// repairsSpent counts those of them that [mostRepairs] bounds.
+	repairsSpent int
 }
 
 // A Result is how a delivery ended.
@@ -50,23 +37,37 @@ type Result struct {
 	Route    wire.Route
 	Target   upstream.Target
 	Prepared prepare.Prepared
+	// Dropped lists what a translation could not carry to the target.
+	Dropped  []string
 	Attempts int
 	Repairs  []string
 }
 
 // run tries the request's own targets and then its fallbacks, until one takes it or finds fault
-// with the request itself.
-func (d *delivery) run(ctx context.Context, own upstream.Targets) *Result {
+// with the request itself. It returns the attempt whose answer is the client's.
+func (d *delivery) run(ctx context.Context, own upstream.Targets) *attempt {
 	fallbacks, skipped := d.fallbacks(own)
 	var best *attempt
 	for t, another := range slices.Concat(own, fallbacks).InTurn() {
 		if ctx.Err() != nil {
 			break
 		}
-		a := d.tryTarget(ctx, t, another, best != nil)
-		if !a.outcome().endpointFailed() {
+		if t.OnTrial && d.sender.profiles.LacksWire(ctx, t) {
+			t = t.OnChat()
+		}
+		v := visit{delivery: d, target: t, another: another, failedOver: best != nil}
+		a, err := v.run(ctx)
+		switch {
+		case err != nil && ctx.Err() != nil:
+			continue
+		case err != nil && (best != nil || t.String() != own[0].String()):
+			d.sender.log.Warn("fallback skipped", "why", fmt.Errorf("%s: %w", t, err))
+			continue
+		case err != nil:
+			return &attempt{target: t, resp: Refuse(d.template, http.StatusBadRequest, err.Error())}
+		case !a.outcome().endpointFailed():
 			best.discard()
-			return d.result(a)
+			return a
 		}
 		if !d.route.Counting && ctx.Err() == nil {
 			t.Cool(a.sent, a.refusal)
@@ -84,12 +85,19 @@ func (d *delivery) run(ctx context.Context, own upstream.Targets) *Result {
 	if best == nil {
 		best = &attempt{target: own[0], err: ctx.Err()}
 	}
-	return d.result(best)
+	return best
 }
 
-func (d *delivery) result(a *attempt) *Result {
+// result returns an attempt's answer, in the client's wire.
+func (d *delivery) result(ctx context.Context, a *attempt) *Result {
+	if a.wayBack != nil && a.resp != nil {
+		if a.wayBack.follow(a, d.sender); ctx.Err() != nil { // which is no failure of the provider's
+			a.discard()
+			a.resp, a.err = nil, ctx.Err()
+		}
+	}
 	return &Result{
-		Response: a.resp, Err: a.err, Route: d.route, Target: a.target, Prepared: a.prepared,
+		Response: a.resp, Err: a.err, Route: d.route, Target: a.target, Prepared: a.prepared, Dropped: a.dropped,
 		Attempts: d.attempts, Repairs: d.repairs,
 	}
 }
@@ -113,10 +121,7 @@ func (d *delivery) fallbacks(own upstream.Targets) (all upstream.Targets, skippe
 		return nil, nil
 	}
 	for _, ref := range own[0].Settings().Fallbacks {
-		targets, err := d.job.Registry.Fallback(own, ref)
-		if err == nil {
-			err = d.objection(targets[0])
-		}
+		targets, err := d.job.Registry.Fallback(own, d.route.Wire, ref)
 		if err != nil {
 			skipped = append(skipped, fmt.Errorf("%s: %w", ref, err))
 			continue
@@ -124,17 +129,4 @@ func (d *delivery) fallbacks(own upstream.Targets) (all upstream.Targets, skippe
 		all = append(all, targets...)
 	}
 	return all, skipped
-}
-
-// objection says why a fallback cannot take the request. This is where a target's wire and the
-// client's are compared: nothing translates between two.
-func (d *delivery) objection(t upstream.Target) error {
-	if t.Wire != d.route.Wire {
-		return fmt.Errorf("it speaks %s and the request is on %s", t.Wire, d.route.Wire)
-	}
-	vendor := t.Endpoint.Known.Name
-	if maker, ok := catalog.Maker(t.Model); ok && t.Endpoint.Official && catalog.Direct(vendor) && maker != vendor {
-		return fmt.Errorf("it is %s's model, and %s serves only its own", maker, vendor)
-	}
-	return nil
 }

@@ -9,10 +9,12 @@ import (
 	"github.com/lendeye/lendeye/internal/prepare"
 	"github.com/lendeye/lendeye/internal/refusal"
 	"github.com/lendeye/lendeye/internal/sight"
+	"github.com/lendeye/lendeye/internal/translate"
 )
 
-// mostRepairs bounds the repairs of one request.
-const mostRepairs = 4
+// mostRepairs bounds the repairs of one request's attachments, and mostRetranslations those of
+// its translation for one target.
+const mostRepairs, mostRetranslations = 4, 8
 
 // An outcome is what was sent in one attempt, and what came of it.
 type outcome struct {
@@ -21,6 +23,8 @@ type outcome struct {
 	// refusal is zero unless the answer was an error. Unanswered means that none came.
 	refusal    refusal.Refusal
 	unanswered bool
+	// errorBody is the start of the error as it came, which may name a field that its message does not.
+	errorBody string
 }
 
 func (o outcome) ok() bool { return !o.unanswered && o.refusal.Class == "" }
@@ -45,6 +49,13 @@ type state struct {
 	noRepairs, unrepairable bool
 	// thinking holds the marks of the request's thinking blocks.
 	thinking []uint64
+	// onTrial means that the target may lack the client's wire, and secondWire that this is
+	// the try on Chat which follows.
+	onTrial, secondWire bool
+	// translation holds the lessons that a translated request was written under. No other has
+	// retranslationsLeft.
+	translation        translate.Lessons
+	retranslationsLeft int
 
 	// These are about the latest outcome. Canary is set once it has been asked, and stuck
 	// once no repair has been found to change the request.
@@ -67,12 +78,15 @@ const (
 	resend                     // send the same again
 	askCanary                  // find out whether the target sees, and come back
 	tryRepairs                 // send under the first option that changes the request, or come back stuck
+	retranslate                // translate it under other lessons
+	tryChat                    // put it to the same site on Chat, and come back if that has no such path either
 )
 
 // A step is an action and what goes with it.
 type step struct {
 	action  action
 	options []option
+	lessons translate.Lessons
 	// On returning: learn remembers the latest policy's trial, giveUp marks the request as
 	// unrepairable, and recheck has the canary run in the background.
 	learn, giveUp, recheck bool
@@ -89,8 +103,17 @@ type option struct {
 // next is the retry policy: it says what follows an outcome.
 func next(s state, latest outcome) step {
 	r := latest.refusal
+	if s.retranslationsLeft > 0 && r.Class != "" && !r.Class.Attachment() {
+		if lessons, changed := s.translation.After(r.Status, latest.errorBody); changed {
+			return step{action: retranslate, lessons: lessons}
+		}
+	}
 	canRepair := repairable(latest, s.another)
 	switch {
+	case s.attempts == 1 && s.onTrial && r.NoSuchPath():
+		return step{action: tryChat}
+	case s.attempts == 1 && s.secondWire && r.NoSuchPath():
+		return step{action: returnLatest}
 	case s.attempts == 1 && (latest.ok() || s.noRepairs):
 		return step{action: returnLatest}
 	case s.attempts == 1 && !canRepair:
@@ -153,6 +176,13 @@ func (s state) after(before, latest outcome) state {
 	if errorKey(latest.refusal) != errorKey(before.refusal) {
 		s.baseline = latest
 	}
+	return s
+}
+
+// afterRetranslation is like after, but leaves the attachments all their repairs.
+func (s state) afterRetranslation(before, latest outcome, lessons translate.Lessons) state {
+	s = s.after(before, latest)
+	s.repairsLeft, s.retranslationsLeft, s.translation = s.repairsLeft+1, s.retranslationsLeft-1, lessons
 	return s
 }
 

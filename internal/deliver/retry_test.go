@@ -28,7 +28,7 @@ func firstState(o outcome) state {
 }
 
 func (s step) String() string {
-	words := []string{[]string{"latest", "first", "resend", "canary", "repair:"}[s.action]}
+	words := []string{[]string{"latest", "first", "resend", "canary", "repair:", "retranslate", "chat"}[s.action]}
 	for _, o := range s.options {
 		words = append(words, o.name+",")
 	}
@@ -44,6 +44,8 @@ func TestWhatFollowsTheFirstAttempt(t *testing.T) {
 	canary := func(v sight.Verdict) func(*state) {
 		return func(s *state) { s.canary = &canaryResult{profile: sight.Profile{Verdict: v, Source: sight.FromProof}} }
 	}
+	tooMuchOutput := refused(400, refusal.Unknown)
+	tooMuchOutput.errorBody = "Invalid max_tokens value, the valid range of max_tokens is [1, 8192]"
 	const general = "move, convert and shrink, describe"
 	for name, test := range map[string]struct {
 		outcome outcome
@@ -66,6 +68,12 @@ func TestWhatFollowsTheFirstAttempt(t *testing.T) {
 		"blindness, contradicted":         {refused(400, refusal.ModelBlind), canary(sight.Sees), "repair: " + general},
 		"a vague 400":                     {refused(400, refusal.Unknown), nil, "canary"},
 		"a vague 400 from one that sees":  {refused(400, refusal.Unknown), canary(sight.Sees), "repair: move, convert and shrink, shrink, describe the oldest, describe"},
+		"a vague 404":                     {refused(404, refusal.Unknown), nil, "canary"},
+		"a vague 404 on trial":            {refused(404, refusal.Unknown), func(s *state) { s.onTrial, s.noRepairs = true, true }, "chat"},
+		"a vague 404 on Chat too":         {refused(404, refusal.Unknown), func(s *state) { s.secondWire = true }, "latest"},
+		"an unknown model on trial":       {refused(404, refusal.ModelNotFound), func(s *state) { s.onTrial = true }, "latest"},
+		"an output limit":                 {tooMuchOutput, func(s *state) { s.retranslationsLeft, s.noRepairs = 1, true }, "retranslate"},
+		"an output limit, untranslated":   {tooMuchOutput, func(s *state) { s.noRepairs = true }, "latest"},
 		"a vague 500":                     {refused(500, refusal.Unknown), nil, "resend"},
 		"a vague 500 again":               {refused(500, refusal.Unknown), func(s *state) { s.resent = true }, "canary"},
 		"a vague 500, and another target": {refused(500, refusal.Unknown), func(s *state) { s.another = true }, "latest and recheck"},

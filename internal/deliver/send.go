@@ -25,6 +25,8 @@ const (
 	// glanceWait is how long an answer's preamble waits for an error that follows
 	// at once, when attachments could be its cause.
 	glanceWait = 100 * time.Millisecond
+	// errorBodyBytes is how much of an error an attempt keeps.
+	errorBodyBytes = 2 << 10
 )
 
 var (
@@ -39,8 +41,9 @@ type call struct {
 	target   upstream.Target
 	contents contents
 	stream   bool
-	// another means that a further target is ready.
-	another bool
+	// another means that a further target is ready, and translated that the client gets nothing
+	// before the first content anyway.
+	another, translated bool
 	// heard stops the clock on the first byte, and finish ends the call.
 	heard  func() bool
 	finish func()
@@ -48,12 +51,19 @@ type call struct {
 
 // send makes one upstream call.
 func (d *delivery) send(ctx context.Context, t upstream.Target, built builtRequest, another bool) *attempt {
+	a := &attempt{target: t, prepared: built.prepared, size: built.size, sent: d.sender.now()}
+	if x := built.form.translation; x != nil && built.route.Counting {
+		a.resp = x.count(built)
+		return a
+	} else if x != nil {
+		a.dropped, a.wayBack = x.request.Dropped, x.wayBack()
+	}
 	d.attempts++
 	c := call{
-		sender: d.sender, target: t, contents: contents{built.prepared.Contents, built.size}, stream: d.stream, another: another,
-		heard: func() bool { return false }, finish: func() {},
+		sender: d.sender, target: t, contents: contents{built.prepared.Contents, built.size}, stream: built.form.stream,
+		another: another, translated: a.wayBack != nil, heard: func() bool { return false }, finish: func() {},
 	}
-	if d.stream && another && !d.sender.profiles.Local(t) {
+	if c.stream && another && !d.sender.profiles.Local(t) {
 		var cancel context.CancelCauseFunc
 		ctx, cancel = context.WithCancelCause(ctx)
 		c.heard, c.finish = time.AfterFunc(firstByteWait, func() { cancel(errSilent) }).Stop, func() { cancel(nil) }
@@ -65,7 +75,7 @@ func (d *delivery) send(ctx context.Context, t upstream.Target, built builtReque
 	if built.patched {
 		req.Header.Del("Content-Encoding")
 	}
-	if d.stream && c.hasRecourse() {
+	if c.stream && c.hasRecourse() {
 		req.Header.Set("Accept-Encoding", "identity") // or its opening could not be read
 	}
 	if slices.ContainsFunc(c.contents.Files, func(f prepare.InlinedFile) bool { return f.Kind == attachment.Picture }) {
@@ -74,7 +84,7 @@ func (d *delivery) send(ctx context.Context, t upstream.Target, built builtReque
 	req.ContentLength = int64(built.size)
 	if built.size > 0 {
 		// The transport keeps req for as long as the answer streams, so req must let go of the body.
-		source, segments := d.body, built.body
+		source, segments := built.form.body, built.body
 		defer func() { source, segments = nil, nil }()
 		req.Body = source.open(segments)
 		req.GetBody = func() (io.ReadCloser, error) {
@@ -85,7 +95,6 @@ func (d *delivery) send(ctx context.Context, t upstream.Target, built builtReque
 		}
 	}
 
-	a := &attempt{target: t, prepared: built.prepared, size: built.size, sent: d.sender.now()}
 	resp, err := t.RoundTrip(req)
 	if err != nil {
 		c.finish()
@@ -97,7 +106,9 @@ func (d *delivery) send(ctx context.Context, t upstream.Target, built builtReque
 		resp.Body.Close()
 		a.err = err
 	case failure != nil:
+		t.Endpoint.Mask(failure) // a translation passes its message on
 		a.resp, a.refusal = resp, refusal.Classify(resp.StatusCode, resp.Header, failure, d.sender.now())
+		a.errorBody = string(failure[:min(len(failure), errorBodyBytes)])
 	default:
 		a.resp = resp
 		t.Recover(a.sent)
@@ -106,7 +117,7 @@ func (d *delivery) send(ctx context.Context, t upstream.Target, built builtReque
 }
 
 // hasRecourse reports whether anything could be done about a failure.
-func (c call) hasRecourse() bool { return c.another || c.contents.any() }
+func (c call) hasRecourse() bool { return c.another || c.translated || c.contents.any() }
 
 // receive returns the text of the response's error, if it is one or opens with one.
 // It reads only as far ahead as something could be gained by.
@@ -125,7 +136,7 @@ func (c call) receive(resp *http.Response) (failure []byte, err error) {
 	case !c.hasRecourse():
 	case !c.stream && resp.ContentLength > 0 && resp.ContentLength <= upstream.MaxErrorBytes:
 		failure, err = s.drain()
-	case c.stream && (c.another || c.sender.failsMidStream.Active(c.target.ID())):
+	case c.stream && (c.another || c.translated || c.sender.failsMidStream.Active(c.target.ID())):
 		failure, err = s.hold(firstByteWait, c.heard)
 	case len(c.contents.Files) > 0:
 		failure, err = s.hold(glanceWait, c.heard)

@@ -1,7 +1,8 @@
 // Package deliver sends a request to its targets in turn, and repairs what they refuse.
 //
-// Every attempt is built from the original request. What to do after each is decided by next, a
-// pure function in retry.go, which picks among the repairs in repair.go. The rest is I/O.
+// A target first gets the request in its own form (form.go): as it came, or translated to Chat.
+// Every attempt is built from that form. What to do after each is decided by next, a pure function
+// in retry.go, which picks among the repairs in repair.go. The rest is I/O.
 package deliver
 
 import (
@@ -18,6 +19,7 @@ import (
 // The budgets, in bytes. Callers past one wait.
 const (
 	bodyBudget    = 256 << 20
+	copyBudget    = 128 << 20
 	parsingBudget = 20 << 20
 	// Each attachment of a request takes about attachmentBytes while it is delivered.
 	attachmentBytes, attachmentsBudget = 3 << 10, 192 << 20
@@ -30,7 +32,8 @@ type Sender struct {
 	log      *slog.Logger
 	now      func() time.Time
 
-	bodies               *payload.Budget
+	// bodies holds requests as they came, and copies those that were rewritten for a target.
+	bodies, copies       *payload.Budget
 	parsing, attachments *budget.Budget
 	// unrepairable holds the requests that no repair helped, with their target and error.
 	unrepairable *backoff.Table[string]
@@ -42,7 +45,8 @@ type Sender struct {
 func New(profiles *sight.Profiles, preparer *prepare.Preparer, log *slog.Logger, now func() time.Time) *Sender {
 	return &Sender{
 		profiles: profiles, preparer: preparer, log: log, now: now,
-		bodies: payload.NewBudget(bodyBudget), parsing: budget.New(parsingBudget), attachments: budget.NewReserving(attachmentsBudget),
+		bodies: payload.NewBudget(bodyBudget), copies: payload.NewBudget(copyBudget),
+		parsing: budget.New(parsingBudget), attachments: budget.NewReserving(attachmentsBudget),
 		unrepairable:   backoff.New[string](sight.FirstBackoff, sight.LongestBackoff, now),
 		failsMidStream: backoff.New[string](sight.LongestBackoff, sight.LongestBackoff, now),
 	}

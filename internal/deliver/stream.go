@@ -29,22 +29,27 @@ type chunk struct {
 	err  error
 }
 
+// readAside begins a read whose caller may stop waiting for it.
+func readAside(r io.Reader, buf []byte) chan chunk {
+	pending := make(chan chunk, 1)
+	go func() {
+		var n int
+		err := task.Guard(func() (err error) {
+			n, err = r.Read(buf)
+			return err
+		})
+		pending <- chunk{buf[:n], err}
+	}()
+	return pending
+}
+
 // hold reads ahead until content or an error comes, or for at most wait. It
 // calls heard at the first byte, and fails if the stream breaks before content.
 func (s *stream) hold(wait time.Duration, heard func() bool) (failure []byte, err error) {
 	timer := time.NewTimer(wait)
 	defer timer.Stop()
 	for s.opening != nil && s.err == nil {
-		pending := make(chan chunk, 1)
-		go func() {
-			buf := make([]byte, 8<<10)
-			var n int
-			err := task.Guard(func() (err error) {
-				n, err = s.body.Read(buf)
-				return err
-			})
-			pending <- chunk{buf[:n], err}
-		}()
+		pending := readAside(s.body, make([]byte, 8<<10))
 		select {
 		case c := <-pending:
 			heard()

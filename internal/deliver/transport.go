@@ -1,41 +1,19 @@
 package deliver
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"net/http"
-	"strconv"
-	"sync"
 	"time"
 
 	"github.com/lendeye/lendeye/internal/budget"
 	"github.com/lendeye/lendeye/internal/payload"
-	"github.com/lendeye/lendeye/internal/prepare"
 	"github.com/lendeye/lendeye/internal/reading"
 	"github.com/lendeye/lendeye/internal/refusal"
 	"github.com/lendeye/lendeye/internal/upstream"
 	"github.com/lendeye/lendeye/internal/wire"
-	"github.com/lendeye/lendeye/internal/wording"
 )
-
-// A clientBody is a body that came through the transport. One that does not parse goes on as it came.
-type clientBody struct {
-	raw    *payload.Body
-	parsed *wire.Request
-}
-
-func (b clientBody) write(p *wire.Patch) [][]byte {
-	if p == nil || b.parsed == nil {
-		return [][]byte{b.raw.Raw()}
-	}
-	return b.parsed.Apply(*p)
-}
-
-func (b clientBody) open(segments [][]byte) io.ReadCloser { return b.raw.Open(segments) }
-func (b clientBody) thinking() []uint64                   { return b.parsed.Thinking() }
 
 // RoundTrip delivers a client's request, with the contract of [http.RoundTripper]. The result
 // is nil unless the request was a model call that went to a target.
@@ -70,36 +48,28 @@ func (s *Sender) RoundTrip(job reading.Job, req *http.Request) (*http.Response, 
 	if route.Counting {
 		job.Effort = reading.StoredOnly
 	}
-	d := &delivery{sender: s, job: job, template: req, route: route, body: clientBody{raw, parsed}}
+	var model string
 	if parsed != nil {
-		d.model, d.stream = parsed.Model, parsed.Stream
+		model = parsed.Model
 	}
-	own, err := job.Registry.Resolve(req, route, d.model)
+	own, err := job.Registry.Resolve(req, route, model)
 	if err != nil {
 		return Refuse(req, http.StatusBadRequest, err.Error()), nil, nil
-	}
-	var attachments []prepare.Attachment
-	var tools func() wording.Tools
-	if parsed != nil && len(parsed.Attachments) > 0 {
-		job.Origin = &own[0]
-		attachments, tools = s.preparer.Recognise(ctx, job, raw, parsed), offeredTools(parsed)
 	}
 	if parsed != nil {
 		own.Detach(parsed.Routing())
 	}
-	d.attachments = s.preparer.NewRequest(job, attachments, len(raw.Bytes()), tools)
-	result := d.run(ctx, own)
+	job.Origin = &own[0]
+	source := &clientRequest{sender: s, job: job, route: route, body: clientBody{raw, parsed}, attachments: s.preparer.NewRequest(job, nil, 0, nil)}
+	d := &delivery{sender: s, job: job, template: req, route: route, source: source}
+	last := d.run(ctx, own)
+	raw.Release() // before any wait for a translated answer
+	share.Release()
+	result := d.result(ctx, last)
 	if result.Response != nil {
 		result.Response.Request = req
 	}
 	return result.Response, result, result.Err
-}
-
-func offeredTools(parsed *wire.Request) func() wording.Tools {
-	return sync.OnceValue(func() (tools wording.Tools) {
-		tools.UnderstandMedia, _ = parsed.Tool(wording.UnderstandMediaTool)
-		return tools
-	})
 }
 
 // readBody logs a long wait, which would otherwise look like a slow provider.
@@ -169,19 +139,4 @@ func passOn(r *upstream.Registry, req *http.Request) (resp *http.Response, err e
 		}
 	}
 	return resp, err
-}
-
-// Refuse returns lendeye's own error for a request, in the shape of its wire.
-func Refuse(req *http.Request, status int, message string) *http.Response {
-	route, _ := wire.Detect(req.URL.Path)
-	body := cmp.Or(route.Wire, wire.Chat).Error(status, "lendeye: "+message)
-	header := http.Header{"Content-Type": {"application/json"}, "Content-Length": {strconv.Itoa(len(body))}}
-	if status < http.StatusInternalServerError {
-		header.Set("X-Should-Retry", "false")
-	}
-	return &http.Response{
-		Status: strconv.Itoa(status) + " " + http.StatusText(status), StatusCode: status,
-		Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1, Request: req,
-		Header: header, Body: io.NopCloser(bytes.NewReader(body)), ContentLength: int64(len(body)),
-	}
 }

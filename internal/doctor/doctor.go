@@ -82,6 +82,9 @@ func Examine(ctx context.Context, s Setup) ([]Finding, error) {
 	e.checkStore(ctx)
 	e.checkOCR(ctx)
 	e.checkCatalog()
+	for _, fault := range e.admin.CheckFallbacks() {
+		e.add(Fault, "fallback", fault.Error(), "name another model in `fallbacks`, or correct its provider's `wires` or key")
+	}
 	offers, err := e.checkEndpoints(ctx)
 	if err == nil {
 		err = e.checkEyes(ctx)

@@ -244,3 +244,17 @@ func TestPPOCRAloneIsEnough(t *testing.T) {
 	found.want(t, doctor.OK, "PP-OCRv6 reads")
 	found.want(t, doctor.Info, "tesseract: not on the PATH", "install it")
 }
+
+func TestAFallbackThatCouldNeverServeIsAFault(t *testing.T) {
+	isolate(t)
+	_, url := reader(t)
+	found := examine(t, doctor.Setup{Settings: config.Config{Eyes: config.Eyes{Models: []string{}}, Providers: providers{
+		"main":   {BaseURL: url, APIKey: goodKey, Wire: "messages", Models: map[string]config.Model{"m": {Fallbacks: []string{"chat/a", "google/b"}}}},
+		"chat":   {BaseURL: url, APIKey: goodKey},
+		"google": {BaseURL: url, APIKey: goodKey, Wires: []string{"gemini"}},
+	}}})
+	found.want(t, doctor.Fault, "fallback: google/b could never stand in for main/m", "it speaks gemini")
+	if all := fmt.Sprint(found); strings.Contains(all, "chat/a") {
+		t.Errorf("a fallback that takes a translation is named: %s", all)
+	}
+}

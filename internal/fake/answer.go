@@ -56,7 +56,7 @@ func (m Model) answer(r *request, reply Reply) answer {
 		a.signature = r.prefix
 	}
 	if m.WantsReasoning {
-		a.reasoning = reasoningFor(a.id("call"))
+		a.reasoning = reasoningFor(a.id(reasonedCall))
 	}
 	switch {
 	case r.Purpose == Count && r.Wire == "gemini":

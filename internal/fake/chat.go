@@ -2,9 +2,9 @@ package fake
 
 import (
 	"cmp"
-	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 )
 
 // chat is OpenAI's Chat Completions.
@@ -43,6 +43,16 @@ func (c chat) read(r *request, body object) {
 	})
 }
 
+// reasonedCall begins the id of a call that came with reasoning.
+const reasonedCall = "reasoned"
+
+func (chat) callID(a answer) string {
+	if a.reasoning != "" {
+		return a.id(reasonedCall)
+	}
+	return a.id("call")
+}
+
 // reasoningFor is what a model thinks before an answer whose call would have that id.
 func reasoningFor(id string) string { return "I thought hard before " + id + "." }
 
@@ -54,7 +64,7 @@ func hasItsReasoning(m object) bool {
 		return true
 	}
 	id := asObject(calls[0]).string("id")
-	if _, err := fmt.Sscanf(id, "call_%d_%d", new(int), new(int)); err != nil {
+	if !strings.HasPrefix(id, reasonedCall) {
 		return reasoning != ""
 	}
 	return reasoning == reasoningFor(id)
@@ -86,7 +96,7 @@ func (c chat) whole(a answer) object {
 		message["reasoning_content"] = a.reasoning
 	}
 	if a.ToolCall != nil {
-		message["tool_calls"] = c.calls(a.id("call"), *a.ToolCall)
+		message["tool_calls"] = c.calls(c.callID(a), *a.ToolCall)
 	}
 	o := c.envelope(a, "chat.completion", object{"index": 0, "message": message, "finish_reason": c.ending(a)})
 	o["usage"] = c.usage(a)
@@ -107,7 +117,7 @@ func (c chat) stream(a answer) frames {
 		s.text = slices.Insert(s.text, 0, chunk(object{"reasoning_content": a.reasoning}, nil))
 	}
 	if a.ToolCall != nil {
-		calls := c.calls(a.id("call"), *a.ToolCall)
+		calls := c.calls(c.callID(a), *a.ToolCall)
 		calls[0]["index"] = 0
 		s.end = append(s.end, chunk(object{"tool_calls": calls}, nil))
 	}

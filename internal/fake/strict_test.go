@@ -125,15 +125,15 @@ func TestStructureIsJudgedAsProvidersJudgeIt(t *testing.T) {
 func TestAChatOnlyProviderHoldsChatToTheLetter(t *testing.T) {
 	const (
 		user   = `{"role":"user","content":"x"}`
-		call   = `"tool_calls":[{"id":"call_1_0","type":"function","function":{"name":"a","arguments":"{}"}}]`
-		result = `{"role":"tool","tool_call_id":"call_1_0","content":"x"}`
-		turn   = `{"role":"assistant","reasoning_content":"I thought hard before call_1_0.",` + call + `},` + result
+		call   = `"tool_calls":[{"id":"reasoned_1_0","type":"function","function":{"name":"a","arguments":"{}"}}]`
+		result = `{"role":"tool","tool_call_id":"reasoned_1_0","content":"x"}`
+		turn   = `{"role":"assistant","reasoning_content":"I thought hard before reasoned_1_0.",` + call + `},` + result
 	)
 	p := serving(fake.Model{WantsReasoning: true, NoUserAfterTool: true, MaxOutput: 100})
 	p.ChatOnly = true
 	expect(t, ask(p, "messages", hello), 404)
 	expect(t, ask(p, "responses", hello), 404)
-	expect(t, ask(p, "chat", hello, fake.Stream()), 200, "I thought hard before call_1_0.")
+	expect(t, ask(p, "chat", hello, fake.Stream()), 200, "I thought hard before reasoned_1_0.")
 	for _, c := range []struct{ more, turns, says string }{
 		{`"max_tokens":100,`, user + "," + turn, ""},
 		{`"max_tokens":101,`, user, "[1, 100]"},

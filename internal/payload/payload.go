@@ -74,6 +74,27 @@ func (b *Budget) Read(ctx context.Context, r io.Reader, length int64, encoding s
 	return body, nil
 }
 
+// Join copies segments into one body, waiting for the budget until ctx is done. The caller
+// must release the result, and must hold no other body of this budget.
+func (b *Budget) Join(ctx context.Context, segments [][]byte) (*Body, error) {
+	var size int64
+	for _, segment := range segments {
+		size += int64(len(segment))
+	}
+	if size > MaxBytes {
+		return nil, errPastMax
+	}
+	share, err := b.shares.Acquire(ctx, cost(size))
+	if err != nil {
+		return nil, err
+	}
+	joined := b.buffers.get(size)
+	for _, segment := range segments {
+		joined.bytes = append(joined.bytes, segment...)
+	}
+	return &Body{spool: spool{budget: b, share: share, size: size, raw: joined}, plain: true, users: 1}, nil
+}
+
 // receive reads the body as it comes, and ends with all of it in memory.
 func (s *spool) receive(ctx context.Context, r io.Reader, length int64, encoded bool) error {
 	head := int64(free)

@@ -116,8 +116,8 @@ type Request struct {
 	attachments []Attachment
 	size        int
 	tools       func() wording.Tools
-	// timeLeft is how much longer it may wait for canaries and readings.
-	timeLeft time.Duration
+	// timeLeft is how much longer it may wait for canaries and readings, in all its forms.
+	timeLeft *time.Duration
 }
 
 // NewRequest takes over the attachments of a request of some size in bytes. Tools is called
@@ -125,7 +125,14 @@ type Request struct {
 func (p *Preparer) NewRequest(job reading.Job, attachments []Attachment, size int, tools func() wording.Tools) *Request {
 	// The margin leaves time to send, so that the turn ends inside the deadline.
 	timeLeft := job.Timeout() - min(job.Timeout()/10, time.Second)
-	return &Request{preparer: p, job: job, attachments: attachments, size: size, tools: tools, timeLeft: timeLeft}
+	return &Request{preparer: p, job: job, attachments: attachments, size: size, tools: tools, timeLeft: &timeLeft}
+}
+
+// With returns the request in another form, such as its translation. The two share their time.
+func (r *Request) With(attachments []Attachment, size int, tools func() wording.Tools) *Request {
+	other := *r
+	other.attachments, other.size, other.tools = attachments, size, tools
+	return &other
 }
 
 // Empty reports whether the request has no attachments.
@@ -134,7 +141,7 @@ func (r *Request) Empty() bool { return len(r.attachments) == 0 }
 // spend returns a deadline within most, and a function that charges the time taken to the request.
 func (r *Request) spend(most time.Duration) (deadline time.Time, done func()) {
 	began := time.Now()
-	return began.Add(min(most, r.timeLeft)), func() { r.timeLeft = max(0, r.timeLeft-time.Since(began)) }
+	return began.Add(min(most, *r.timeLeft)), func() { *r.timeLeft = max(0, *r.timeLeft-time.Since(began)) }
 }
 
 // canaryWait leaves most of the request's time to the readings that may follow.
@@ -187,7 +194,7 @@ func (x *Preparation) Run(ctx context.Context, policy Policy) Prepared {
 		return Prepared{Policy: policy}
 	}
 	job := r.job
-	deadline, done := r.spend(r.timeLeft)
+	deadline, done := r.spend(*r.timeLeft)
 	defer done()
 	job.Origin, job.Effort, job.Deadline = cmp.Or(x.target, job.Origin), policy.Effort, deadline
 	policy.transcribes = job.Registry.Settings.Eyes.Transcriber != "" || p.readings.Takes(attachment.Type{Kind: attachment.Audio, MediaType: "audio/wav"})
@@ -216,7 +223,7 @@ func (x *Preparation) resolveVerdict(ctx context.Context, policy Policy) Policy 
 		return policy
 	}
 	r := x.request
-	profile := r.preparer.profiles.Resolve(ctx, *x.target, time.Now().Add(min(r.canaryWait(), r.timeLeft)))
+	profile := r.preparer.profiles.Resolve(ctx, *x.target, time.Now().Add(min(r.canaryWait(), *r.timeLeft)))
 	profile.Lessons = policy.Profile.Lessons
 	policy.Profile, policy.Resolved = profile, true
 	return policy

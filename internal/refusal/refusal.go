@@ -8,7 +8,9 @@ package refusal
 import (
 	"cmp"
 	"net/http"
+	"regexp"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -138,3 +140,14 @@ func (c Class) sized() bool {
 func (r Refusal) NamesVideo() bool {
 	return strings.Contains(strings.ToLower(r.Message), "video") || strings.Contains(r.Message, "视频")
 }
+
+// NoSuchPath reports whether the error may mean that the endpoint lacks the request's path, as
+// against a model or a stored object that the request names.
+func (r Refusal) NoSuchPath() bool {
+	status := r.Status == http.StatusNotFound || r.Status == http.StatusMethodNotAllowed || r.Status == http.StatusNotImplemented
+	return status && r.Class == Unknown && !namesObject().MatchString(strings.ToLower(r.Message))
+}
+
+var namesObject = sync.OnceValue(func() *regexp.Regexp {
+	return compile(`\b(?:model|item|conversation|container)\b`, `\bwith id\b`, `previous[ _]response`, `\b(?:file|resp|msg|rs)[_-]\w`, `模型`)
+})

@@ -197,3 +197,32 @@ func BenchmarkClassify(b *testing.B) {
 		})
 	}
 }
+
+func TestAMissingPathIsToldFromAMissingModelOrObject(t *testing.T) {
+	for _, c := range []struct {
+		status int
+		body   string
+		want   bool
+	}{
+		{404, "", true},
+		{404, "404 page not found", true},
+		{404, `{"detail":"Not Found"}`, true},
+		{404, `<!DOCTYPE html><html><body><div id="container"><pre>Cannot POST /v1/messages</pre></div></body></html>`, true},
+		{404, `{"error":{"code":404,"message":"File Not Found","type":"not_found_error"}}`, true},
+		{404, envelope("Invalid URL (POST /v1/responses)"), true},
+		{404, envelope("Not found (request id: 2027010412)"), true},
+		{405, "Method Not Allowed", true},
+		{501, envelope("not implemented"), true},
+		{404, envelope("The model `m` does not exist"), false},
+		{404, `{"type":"error","error":{"type":"not_found_error","message":"model: m"}}`, false},
+		{404, envelope("Previous response with id 'resp_1' not found."), false},
+		{404, envelope("Item with id 'rs_1' not found."), false},
+		{404, envelope("File not found: file_011"), false},
+		{404, envelope("No endpoints found that support image input"), false},
+		{400, "Not Found", false},
+	} {
+		if r := Classify(c.status, nil, []byte(c.body), time.Time{}); r.NoSuchPath() != c.want {
+			t.Errorf("%d %s: %+v", c.status, c.body, r)
+		}
+	}
+}

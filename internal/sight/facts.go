@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/lendeye/lendeye/internal/catalog"
+	"github.com/lendeye/lendeye/internal/translate"
 	"github.com/lendeye/lendeye/internal/upstream"
 	"github.com/lendeye/lendeye/internal/wire"
 )
@@ -78,6 +79,8 @@ type Lessons struct {
 	// StaleThinking marks thinking blocks that, with all before them, were
 	// signed over a prefix that has since changed.
 	StaleThinking []uint64 `json:"stale_thinking,omitzero"`
+	// Translation says how requests from another wire have to be written.
+	Translation translate.Lessons `json:"translation,omitzero"`
 }
 
 // Add returns both sets of lessons together.
@@ -92,6 +95,7 @@ func (l Lessons) Add(m Lessons) Lessons {
 		Redraw:        latest(l.Redraw, m.Redraw),
 		Refused:       latest(l.Refused, m.Refused),
 		StaleThinking: latest(l.StaleThinking, m.StaleThinking),
+		Translation:   l.Translation.Add(m.Translation),
 	}
 }
 

@@ -15,7 +15,7 @@ const resetName = "reset\n"
 
 // Forget drops what was proven and learned of the targets that match, under any key,
 // and returns them. It also drops what is cheap to find out again, for all targets:
-// listings, the last working eye, and every pause after a failure.
+// listings, missing wires, the last working eye, and every pause after a failure.
 func (ps *Profiles) Forget(ctx context.Context, match func(Subject) bool) ([]Subject, error) {
 	proofs, proofsErr := ps.proofs.all(ctx)
 	lessons, lessonsErr := ps.lessons.all(ctx)
@@ -27,7 +27,8 @@ func (ps *Profiles) Forget(ctx context.Context, match func(Subject) bool) ([]Sub
 		subjects[id] = l.Subject
 	}
 	_, listingsErr := ps.Store.Delete(ctx, facts(), listingPrefix)
-	failure := cmp.Or(proofsErr, lessonsErr, listingsErr, ps.working.remove(ctx, workingKey))
+	_, wiresErr := ps.Store.Delete(ctx, facts(), ps.missingWires.prefix)
+	failure := cmp.Or(proofsErr, lessonsErr, listingsErr, wiresErr, ps.working.remove(ctx, workingKey))
 	var forgotten []Subject
 	for id, s := range subjects {
 		if match(s) {

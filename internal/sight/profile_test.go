@@ -10,6 +10,7 @@ import (
 	"github.com/lendeye/lendeye/internal/config"
 	"github.com/lendeye/lendeye/internal/store"
 	"github.com/lendeye/lendeye/internal/task"
+	"github.com/lendeye/lendeye/internal/translate"
 	"github.com/lendeye/lendeye/internal/upstream"
 )
 
@@ -77,7 +78,7 @@ func TestLessonsOnlyTightenAndHoldForOneModel(t *testing.T) {
 func TestAddingLessonsLosesNoField(t *testing.T) {
 	all := Lessons{
 		Limits: catalog.Limits{MaxPictures: 1}, Window: 1, Move: true, Flatten: true, NoPDF: true, NoAudio: true,
-		Redraw: []string{"a"}, Refused: []string{"b"}, StaleThinking: []uint64{1},
+		Redraw: []string{"a"}, Refused: []string{"b"}, StaleThinking: []uint64{1}, Translation: translate.Lessons{MaxOutput: 1},
 	}
 	for _, sum := range []Lessons{all.Add(Lessons{}), Lessons{}.Add(all)} {
 		for field, value := range reflect.ValueOf(sum).Fields() {

@@ -44,6 +44,8 @@ type Profiles struct {
 	proofs  *table[Proof]
 	lessons *table[Lessons]
 	working *table[workingEye]
+	// missingWires is by site, where the others are by target.
+	missingWires *table[missingWire]
 
 	listingBackoff *backoff.Table[string]
 	canaryBackoff  *backoff.Table[string]
@@ -71,7 +73,9 @@ func New(ctx context.Context, options Options) *Profiles {
 	ps.proofs = newTable[Proof](options, "sight/")
 	ps.lessons = newTable[Lessons](options, "lessons/")
 	ps.working = newTable[workingEye](options, "eye/")
+	ps.missingWires = newTable[missingWire](options, "nowire/")
 	ps.proofs.loadUnder(ctx, "")
+	ps.missingWires.loadUnder(ctx, "")
 	ps.working.load(ctx, workingKey)
 	return ps
 }

@@ -44,6 +44,7 @@ type Provider struct {
 	Endpoints []*Endpoint
 
 	registry *Registry
+	adHoc    bool // its base is no more than the origin of a request's URL
 	requests atomic.Uint64
 }
 
@@ -157,15 +158,6 @@ func (p *Provider) targets(w wire.Name, model string) Targets {
 
 // Wire returns the wire of lendeye's own calls to the provider.
 func (p *Provider) Wire() wire.Name { return wire.Name(p.Settings.Wire) }
-
-// WireFor returns the wire on which the provider is to get a client's request: the
-// client's if the provider is known to speak it, and otherwise its own.
-func (p *Provider) WireFor(client wire.Name) wire.Name {
-	if e := p.Endpoints[0]; e.usual() && e.Known.URLs[string(client)] != "" {
-		return client
-	}
-	return p.Wire()
-}
 
 // keyed reports whether the provider has keys of its own.
 func (p *Provider) keyed() bool {

@@ -43,9 +43,12 @@ func (ts Targets) InTurn() iter.Seq2[Target, bool] {
 	}
 }
 
-// Resolve returns the targets that a request asked for. Route is zero for a path that
-// belongs to no wire, and then the whole path goes into each target's root.
+// Resolve returns the targets that a request asked for, each on the wire that it is to be sent. Route
+// is zero for a path that belongs to no wire, and then the whole path goes into each target's root.
 func (r *Registry) Resolve(req *http.Request, route wire.Route, model string) (Targets, error) {
+	if pin, ok := req.Context().Value(pinKey{}).(Pin); ok {
+		return r.pinned(pin, route, req.URL.Path)
+	}
 	c := caller{header: req.Header, query: req.URL.RawQuery}
 	if c.header == nil {
 		c.header = http.Header{}
@@ -68,6 +71,9 @@ func (r *Registry) Resolve(req *http.Request, route wire.Route, model string) (T
 		}
 		address.Path = Join(address.Path, path)
 		targets[i] = Target{Provider: p, Endpoint: e, Wire: w, Model: model, root: address, caller: c}
+		if route.Wire != "" {
+			targets[i] = targets[i].forClient()
+		}
 	}
 	return p.rotate(targets), nil
 }
@@ -124,6 +130,7 @@ func (r *Registry) adHocProvider(o origin) (*Provider, error) {
 	}
 	p, err := r.provider(name, settings, []config.Endpoint{{Label: "default", BaseURL: address}})
 	if err == nil {
+		p.adHoc = true
 		r.adHoc.Add(o, p)
 	}
 	return p, err
@@ -161,30 +168,9 @@ func (p *Provider) On(w wire.Name, model string) Targets { return p.rotate(p.tar
 
 // Detach copies what the targets hold of their request, for side calls that may outlive it.
 func (ts Targets) Detach(routing json.RawMessage) {
-	header := ts[0].caller.header.Clone()
 	for i := range ts {
-		ts[i].caller.header, ts[i].Routing = header, routing
+		ts[i].caller.header, ts[i].Routing = ts[i].caller.header.Clone(), routing
 	}
-}
-
-// Fallback returns the targets of one of own's fallbacks, which may be on another wire.
-func (r *Registry) Fallback(own Targets, ref string) (Targets, error) {
-	name, model, err := config.SplitRef(ref)
-	if err != nil {
-		return nil, err
-	}
-	if name == own[0].Provider.Name {
-		targets := slices.Clone(own)
-		for i := range targets {
-			targets[i].Model = model
-		}
-		return targets, nil
-	}
-	p, err := r.Provider(name)
-	if err != nil {
-		return nil, err
-	}
-	return p.On(p.WireFor(own[0].Wire), model), nil
 }
 
 // rotate orders targets by the provider's strategy. Round robin counts only the

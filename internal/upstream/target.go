@@ -21,14 +21,19 @@ import (
 type Target struct {
 	Provider *Provider
 	Endpoint *Endpoint
-	Wire     wire.Name
-	Model    string
+	// Wire is the one that is sent, which need not be the client's. OnTrial means that nothing
+	// says whether the endpoint speaks it: if not, the request is for [Target.OnChat].
+	Wire    wire.Name
+	OnTrial bool
+	Model   string
 	// Routing holds the routing preferences of the request that the target
 	// came from. Side calls repeat them.
 	Routing json.RawMessage
 
 	root   url.URL
 	caller caller // zero unless the target is at the request's own provider
+	// translated means that the client's request is on another wire.
+	translated bool
 }
 
 // String returns PROVIDER/MODEL.
@@ -90,6 +95,11 @@ func (t Target) Forward(ctx context.Context, from *http.Request, suffix string) 
 	req := (&http.Request{Method: from.Method, URL: &u, Header: from.Header.Clone()}).WithContext(ctx)
 	if req.Header == nil {
 		req.Header = http.Header{}
+	}
+	if t.translated {
+		// The rest of a query is the base URL's.
+		u.RawQuery = keepParameters(u.RawQuery, func(name string) bool { return name != "beta" })
+		t.Endpoint.translateHeader(req.Header)
 	}
 	if t.caller.header == nil {
 		for name := range req.Header {

@@ -16,7 +16,7 @@ var messages = adapter{
 	kinds:      []Kind{Picture, Document},
 	keyHeader:  "X-Api-Key",
 	headers:    map[string]string{"Anthropic-Version": "2023-06-01"},
-	traits:     Traits{Vendors: []string{"anthropic"}, VendorToolPictures: true, PlainDocuments: true},
+	traits:     Traits{Vendors: []string{"anthropic"}, VendorToolPictures: true, PlainDocuments: true, Translatable: true},
 	systemLast: true,
 
 	find:     messagesFind,

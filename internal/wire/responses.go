@@ -13,9 +13,9 @@ import (
 var responses = adapter{
 	name:    Responses,
 	version: "/v1",
-	calls:   []Route{{Suffix: "/responses"}, {Suffix: "/responses/compact"}, {Suffix: "/responses/input_tokens", Counting: true}},
+	calls:   []Route{{Suffix: "/responses"}, {Suffix: "/responses/compact", Compacting: true}, {Suffix: "/responses/input_tokens", Counting: true}},
 	kinds:   []Kind{Picture, Document},
-	traits:  Traits{Vendors: []string{"openai"}, VendorToolPictures: true, VersionInBase: true},
+	traits:  Traits{Vendors: []string{"openai"}, VendorToolPictures: true, VersionInBase: true, Translatable: true},
 
 	find:     responsesFind,
 	read:     responsesRead,

@@ -45,6 +45,8 @@ type Traits struct {
 	// VersionInBase means that its SDKs expect the version in the base URL, and BesideV1 that
 	// its paths stand beside the /v1 of the same server.
 	VersionInBase, BesideV1 bool
+	// Translatable means that its requests can be put to a provider that has only Chat.
+	Translatable bool
 	// StreamQuery asks for a stream as server-sent events.
 	StreamQuery string
 }
@@ -109,6 +111,13 @@ func Names() []Name {
 // Version returns the path segment that usually precedes a Route's Suffix.
 func (n Name) Version() string { return n.adapter().version }
 
+// Call returns the wire's main call, if its path is fixed.
+func (n Name) Call() Route {
+	call := n.adapter().calls[0]
+	call.Wire = n
+	return call
+}
+
 // Takes reports whether the wire has a part for this kind of attachment at all.
 func (n Name) Takes(k Kind) bool { return slices.Contains(n.adapter().kinds, k) }
 
@@ -148,11 +157,12 @@ func errorName(names map[int]string, status int) string {
 
 // A Route is one call of one wire.
 type Route struct {
-	Wire     Name
-	Suffix   string // the end of the path that names the call, unescaped like URL.Path
-	Counting bool   // the call only counts tokens
-	Model    string // on Gemini, where the path names it
-	Stream   bool   // likewise
+	Wire       Name
+	Suffix     string // the end of the path that names the call, unescaped like URL.Path
+	Counting   bool   // the call only counts tokens
+	Compacting bool   // it asks for a shorter history
+	Model      string // on Gemini, where the path names it
+	Stream     bool   // likewise
 }
 
 // Detect tells the call from the end of a request's path.
