@@ -51,9 +51,9 @@ func TestDoctorFindsAClientsUpstream(t *testing.T) {
 func TestDoctorNamesTheURLForAClientsWire(t *testing.T) {
 	doctorHome(t)
 	writeFile(t, newHome(t, ""), []byte("[")) // so that nothing is contacted
-	for _, args := range [][]string{{"--client", "claude"}, {"--wire", "messages"}} {
-		report := exits(t, 1, append([]string{"doctor", "--upstream", "https://api.deepseek.com/v1"}, args...)...)
+	for _, args := range [][]string{{"--client", "qwen"}, {"--wire", "chat"}} {
+		report := exits(t, 1, append([]string{"doctor", "--upstream", "https://api.deepseek.com/anthropic"}, args...)...)
 		wantRow(t, report, "fault", "client")
-		wantIn(t, report, "--upstream https://api.deepseek.com/anthropic")
+		wantIn(t, report, "--upstream https://api.deepseek.com/v1")
 	}
 }

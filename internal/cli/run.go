@@ -24,7 +24,7 @@ import (
 const runLogSize = 1 << 20
 
 func (a *app) runCommand() *cobra.Command {
-	var upstream string
+	var upstream, model string
 	var byHand bool
 	c := &cobra.Command{
 		Use:   "run [flags] -- CLIENT [ARGS...]",
@@ -33,10 +33,14 @@ func (a *app) runCommand() *cobra.Command {
 proxy. The client is made to send pictures, and gets the MCP tools for a closer
 look. Any other command gets OPENAI_BASE_URL and ANTHROPIC_BASE_URL.
 
-Requests go on to --upstream, or else to the provider in the client's own
-settings, or else to lendeye's default provider. None of your files is edited.
-The exit status is the client's.`,
-		Example: `  lendeye run -- claude
+With -m, every request goes to that model with its provider's key, and the client
+needs no key or login. Otherwise requests go on to --upstream, or else to the
+provider in the client's own settings, or else to lendeye's default provider.
+Messages and Responses are translated for a provider that has only Chat.
+
+None of your files is edited. The exit status is the client's.`,
+		Example: `  lendeye run -m zai/glm-5 -- codex
+  lendeye run -- claude
   lendeye run --upstream https://api.deepseek.com/v1 -- qwen -m deepseek-chat
   lendeye run --eyes ollama/qwen3-vl -- codex exec "What is wrong?" -i screenshot.png
   lendeye run --print -- opencode`,
@@ -63,6 +67,18 @@ The exit status is the client's.`,
 			if endpoints := settings.Providers[settings.DefaultProvider].Credentials(); settings.DefaultProvider != "" {
 				r.Default = endpoints[0].BaseURL
 			}
+			if c.Flags().Changed("model") {
+				r.Model = new(launch.Model)
+				if r.Model.Provider, r.Model.Name, err = config.SplitRef(model); err != nil {
+					return fmt.Errorf("-m: %w", err)
+				}
+				if upstream != "" || byHand {
+					return errors.New("-m is the whole set-up, and only `lendeye run` itself can hold a client to it: leave out --upstream and --print")
+				}
+			}
+			if settings, err = enrolModel(settings, r.Model); err != nil {
+				return err
+			}
 			if byHand {
 				return a.runByHand(r, settings, dirs)
 			}
@@ -70,6 +86,7 @@ The exit status is the client's.`,
 		},
 	}
 	c.Flags().SetInterspersed(false) // flags after the client's name are its own
+	c.Flags().StringVarP(&model, "model", "m", "", "send every request to `PROVIDER/MODEL`, with that provider's key")
 	c.Flags().StringVar(&upstream, "upstream", "", "send requests on to this base `URL` (default: the one in the client's settings)")
 	c.Flags().BoolVar(&byHand, "print", false, "show the commands that do the same by hand, and start nothing")
 	a.eyesFlag(c)
@@ -109,10 +126,6 @@ func (a *app) runBehindProxy(ctx context.Context, r launch.Request, settings con
 	defer os.RemoveAll(r.TempDir)
 	paths := newRunPaths("http://" + listener.Addr().String())
 	r.Route, r.MCPURL, r.MCPToken = runRoutes(paths.routeURL), paths.base+"/mcp", paths.token
-	setup, err := a.runPlan(r, settings)
-	if err != nil {
-		return 0, err
-	}
 
 	engine, own, err := servedEngine(lendeye.Options{
 		Config: public(inWorkingFolder(settings)), Reach: lendeye.InProject, Logger: log,
@@ -122,11 +135,27 @@ func (a *app) runBehindProxy(ctx context.Context, r launch.Request, settings con
 		return 0, err
 	}
 	defer engine.Close()
-	router, err := paths.router(setup.Upstreams, engine, own.route, tally, log)
+	if r.Model != nil {
+		if err := a.completeModel(ctx, r.Model, engine); err != nil {
+			return 0, err
+		}
+	}
+	setup, err := a.runPlan(r, settings)
 	if err != nil {
 		return 0, err
 	}
-	defer a.watchSettings(ctx, log, func(next config.Config) error { return engine.Reconfigure(public(inWorkingFolder(next))) })()
+	routes, err := paths.forwarders(setup.Upstreams, r.Model, engine, log)
+	if err != nil {
+		return 0, err
+	}
+	router := paths.router(routes, own.route, tally)
+	defer a.watchSettings(ctx, log, func(next config.Config) error {
+		next, err := enrolModel(next, r.Model)
+		if err != nil {
+			return err
+		}
+		return engine.Reconfigure(public(inWorkingFolder(next)))
+	})()
 
 	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var server sync.WaitGroup
@@ -157,7 +186,7 @@ func (a *app) runPlan(r launch.Request, settings config.Config) (launch.Setup, e
 	for _, warning := range setup.Warnings {
 		a.runNotice("warning: " + warning)
 	}
-	if advice, bad := launch.Mismatch(setup.Upstreams[0].URL, setup.Upstreams[0].Wire); bad {
+	if advice, bad := launch.Mismatch(setup.Upstreams[0].URL, setup.Upstreams[0].Wire); bad && r.Model == nil {
 		a.runNotice("warning: " + advice)
 	}
 	return setup, nil

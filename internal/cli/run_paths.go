@@ -32,23 +32,38 @@ func (p runPaths) routeURL(n int) string { return fmt.Sprintf("%s/%s/%d", p.base
 
 func (p runPaths) pageURL() string { return p.base + "/" + p.page + "/" }
 
-// router returns proxy.Options.Own. It takes every request, so that none falls
-// through to a provider whose key is in the settings.
-func (p runPaths) router(upstreams []launch.Upstream, engine *lendeye.Engine, own func(*http.Request) http.Handler, tally *runTally, log *slog.Logger) (func(*http.Request) http.Handler, error) {
+// forwarders returns the handler of each upstream, by its place in a route's URL. With a model,
+// they all lead to that.
+func (p runPaths) forwarders(upstreams []launch.Upstream, model *launch.Model, engine *lendeye.Engine, log *slog.Logger) (map[string]http.Handler, error) {
 	routes := map[string]http.Handler{}
 	for n, to := range upstreams {
 		base, err := url.Parse(to.URL)
 		if err != nil {
 			return nil, err
 		}
-		if to.Default {
+		if to.Default || model != nil {
 			base = &url.URL{Scheme: upstream.Scheme}
 		}
-		destination := func(in *url.URL) *url.URL {
+		forward := proxy.Forwarder(engine, log, func(in *url.URL) *url.URL {
 			return proxy.Under(base, in, func(base, request string) string { return base + request })
+		})
+		if model != nil {
+			forward = pinned(forward, upstream.Pin{Provider: model.Provider, Model: model.Name})
 		}
-		routes[strconv.Itoa(n)] = http.StripPrefix(strings.TrimPrefix(p.routeURL(n), p.base), proxy.Forwarder(engine, log, destination))
+		routes[strconv.Itoa(n)] = http.StripPrefix(strings.TrimPrefix(p.routeURL(n), p.base), forward)
 	}
+	return routes, nil
+}
+
+func pinned(next http.Handler, pin upstream.Pin) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		next.ServeHTTP(w, r.WithContext(upstream.WithPin(r.Context(), pin)))
+	})
+}
+
+// router returns proxy.Options.Own. It takes every request, so that none falls
+// through to a provider whose key is in the settings.
+func (p runPaths) router(routes map[string]http.Handler, own func(*http.Request) http.Handler, tally *runTally) func(*http.Request) http.Handler {
 	// A second look has the eyes, and so the key, of the client's own requests.
 	ours := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if h := own(r); h != nil {
@@ -77,7 +92,7 @@ func (p runPaths) router(upstreams []launch.Upstream, engine *lendeye.Engine, ow
 		return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			http.Error(w, "these tools take the token that `lendeye run` gave its client; others can start `lendeye mcp`", http.StatusUnauthorized)
 		})
-	}, nil
+	}
 }
 
 func sameSecret(given, secret string) bool {

@@ -187,6 +187,32 @@ func TestRunFallsBackOnTheDefaultProviderAndSaysSo(t *testing.T) {
 	wantIn(t, c.stderr.String(), "your default provider, main", "no pictures; no side calls")
 }
 
+func TestRunWithAModelSendsItEveryRequestWithItsProvidersKeyAlone(t *testing.T) {
+	p := &fake.Provider{ChatOnly: true}
+	log := runHome(t, fmt.Sprintf("[providers.keyed]\nbase_url = %q\napi_key = 'providers-key'\n[providers.open]\nbase_url = %[1]q", fake.Start(t, p)))
+	for provider, key := range map[string]string{"keyed": "providers-key", "open": ""} {
+		t.Run(provider, func(t *testing.T) {
+			t.Chdir(t.TempDir())
+			c := runStart(t, log, "-m", provider+"/org/chosen")
+			p.Reset()
+			for _, w := range []string{"messages", "responses", "chat"} {
+				path, body := fake.Request(w, "claude-haiku", fake.User(fake.Text("hello")))
+				if status, text := serveCall(t, http.MethodPost, c.route+path, "callers-key", body); status != http.StatusOK {
+					t.Errorf("%s got %d: %s", w, status, text)
+				}
+			}
+			serveCall(t, http.MethodGet, c.route+"/v1/models", "callers-key", nil)
+			for _, call := range p.Calls() {
+				if call.Key != key || call.Purpose == fake.Turn && call.Model != "org/chosen" || !strings.HasPrefix(call.Path, "/v1/") {
+					t.Errorf("%s was for %q with the key %q", call.Path, call.Model, call.Key)
+				}
+			}
+			c.end()
+			wantIn(t, c.stderr.String(), "the context window of "+provider+"/org/chosen is not known")
+		})
+	}
+}
+
 func TestRunPassesOnTheExitStatusAndWarnsOfSilence(t *testing.T) {
 	runHome(t, "")
 	for script, want := range map[string]int{"exit 0": 0, "exit 7": 7, "kill -TERM $$": 143} {
@@ -198,7 +224,8 @@ func TestRunPassesOnTheExitStatusAndWarnsOfSilence(t *testing.T) {
 }
 
 func TestRunSaysWhyItCannotStart(t *testing.T) {
-	runHome(t, "")
+	runHome(t, "[providers.mistral]\n[providers.mine]\nbase_url = 'http://127.0.0.1:1'\nmodels.m.context_window = 9000")
+	t.Setenv("ZAI_API_KEY", "")
 	for args, want := range map[string]struct {
 		status int
 		says   string
@@ -207,7 +234,12 @@ func TestRunSaysWhyItCannotStart(t *testing.T) {
 		"run -- ./absent":                     {127, "cannot find ./absent"},
 		"run --upstream localhost:1 -- ./app": {1, "--upstream must be"},
 		"run -- ./opencode":                   {1, "pass --upstream"},
-		"run --upstream https://api.deepseek.com/v1 -- ./claude": {127, "use --upstream https://api.deepseek.com/anthropic"},
+		"run --upstream https://api.deepseek.com/anthropic -- ./qwen": {127, "use --upstream https://api.deepseek.com/v1"},
+		"run -m glm -- ./claude":            {1, "is not PROVIDER/MODEL"},
+		"run -m zai/glm -- ./claude":        {1, "set ZAI_API_KEY"},
+		"run -m mistral/m -- ./claude":      {1, "set api_key in [providers.mistral]"},
+		"run -m mine/m -- ./gemini":         {1, "Gemini CLI cannot use mine/m"},
+		"run -m mine/m --print -- ./claude": {1, "leave out --upstream and --print"},
 	} {
 		_, stderr, status := lendeye(t, "", strings.Fields(args)...)
 		if status != want.status || !strings.Contains(stderr, want.says) || strings.Contains(stderr, "came through") {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/lendeye/lendeye/internal/config"
@@ -27,16 +28,19 @@ func claude(p *planner) {
 	}
 	for _, cloud := range []string{"CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY"} {
 		if on := getenv(cloud); on == "1" || on == "true" {
-			p.fail("%s makes it ignore %s, so it would bypass lendeye: unset it, and pass --upstream", cloud, anthropicBaseURL)
+			p.fail("%s makes it ignore %s, so it would bypass lendeye: unset it, and pass -m or --upstream", cloud, anthropicBaseURL)
 		}
 	}
 	loggedIn := state["oauthAccount"] != nil || getenv("CLAUDE_CODE_OAUTH_TOKEN") != ""
-	upstream := p.orVendor(cmp.Or(unversioned(p.Upstream), getenv(anthropicBaseURL)), "https://api.anthropic.com", loggedIn)
+	upstream := p.orVendor(cmp.Or(config.Unversioned(p.Upstream), getenv(anthropicBaseURL)), "https://api.anthropic.com", loggedIn)
 	route := p.route(upstream, wire.Messages)
 	p.standInKey("ANTHROPIC_AUTH_TOKEN", getenv("ANTHROPIC_AUTH_TOKEN"), getenv("ANTHROPIC_API_KEY"), settings.string("apiKeyHelper"))
 	noProxy := p.noProxy(theirs.string("NO_PROXY"), theirs.string("no_proxy"))
 	ours := merge(given, tree{"env": tree{anthropicBaseURL: route, "NO_PROXY": noProxy, "no_proxy": noProxy}})
 	p.setenv(anthropicBaseURL, route)
+	if p.Model != nil {
+		ours = merge(ours, tree{"env": claudeModel(p)})
+	}
 
 	if p.MCPURL != "" {
 		if !slices.ContainsFunc(append(layers, managed), claudeGuardsReads) {
@@ -51,6 +55,23 @@ func claude(p *planner) {
 		p.add("--mcp-config=" + p.write("claude-mcp.json", mcp.json()))
 	}
 	p.add("--settings=" + p.write("claude-settings.json", ours.json()))
+}
+
+// claudeModel returns the variables that give every role to the Model.
+func claudeModel(p *planner) tree {
+	p.dropModelFlag("--model")
+	env := tree{"ANTHROPIC_AUTH_TOKEN": server, "ANTHROPIC_API_KEY": ""}
+	for _, role := range []string{
+		"ANTHROPIC_MODEL", "CLAUDE_CODE_SUBAGENT_MODEL", "ANTHROPIC_SMALL_FAST_MODEL",
+		"ANTHROPIC_DEFAULT_HAIKU_MODEL", "ANTHROPIC_DEFAULT_SONNET_MODEL", "ANTHROPIC_DEFAULT_OPUS_MODEL",
+	} {
+		env[role] = p.Model.Name
+	}
+	if p.Model.Window > 0 {
+		env["CLAUDE_CODE_MAX_CONTEXT_TOKENS"] = strconv.Itoa(p.Model.Window)
+	}
+	p.setenv("ANTHROPIC_API_KEY", "") // or it asks whether to use that key
+	return env
 }
 
 // claudeFiles returns the user's and the project's settings, weakest first.

@@ -27,20 +27,32 @@ func codex(p *planner) {
 		p.setup.ours[key+"="+string(quoted)] = true
 	}
 
-	id := cmp.Or(managed.string("model_provider"), settings.string("model_provider"), "openai")
-	provider := settings.tree("model_providers", id)
-	switch {
-	case managed.get("model_providers", id, "base_url") != nil, id == "openai" && managed["openai_base_url"] != nil:
-		p.failManaged()
-	case p.args.has("--oss"):
-		p.fail("--oss would bypass lendeye: leave it out, and pass the runtime's URL as in --upstream http://127.0.0.1:11434/v1")
-	case provider.string("base_url") != "":
-		set("model_providers."+id+".base_url", p.route(cmp.Or(p.Upstream, provider.string("base_url")), wire.Responses))
-	case p.Upstream != "":
-		// A provider of its own, so that an OpenAI login does not go to someone else.
+	// A provider of its own keeps an OpenAI login from going to someone else.
+	addProvider := func() {
 		set("model_provider", server)
 		set("model_providers."+server+".name", server)
 		set("model_providers."+server+".base_url", p.route(p.Upstream, wire.Responses))
+	}
+
+	id := cmp.Or(managed.string("model_provider"), settings.string("model_provider"), "openai")
+	provider := settings.tree("model_providers", id)
+	switch {
+	case managed.get("model_providers", id, "base_url") != nil, id == "openai" && managed["openai_base_url"] != nil,
+		p.Model != nil && managed["model_provider"] != nil:
+		p.failManaged()
+	case p.args.has("--oss"):
+		p.fail("--oss would bypass lendeye: leave it out, and pass the runtime's URL as in --upstream http://127.0.0.1:11434/v1")
+	case p.Model != nil:
+		p.dropModelFlag("--model", "-m")
+		addProvider()
+		set("model", p.Model.Name)
+		if p.Model.Window > 0 {
+			set("model_context_window", p.Model.Window)
+		}
+	case provider.string("base_url") != "":
+		set("model_providers."+id+".base_url", p.route(cmp.Or(p.Upstream, provider.string("base_url")), wire.Responses))
+	case p.Upstream != "":
+		addProvider()
 		if name := p.keyVar(); name != "" {
 			set("model_providers."+server+".env_key", name)
 		}

@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/lendeye/lendeye/internal/config"
 	"github.com/lendeye/lendeye/internal/wire"
 )
 
@@ -35,9 +36,13 @@ func gemini(p *planner) {
 	if signsIn && p.Upstream == "" {
 		p.fail("it signs in with Google or Vertex AI, which would bypass lendeye: choose a Gemini API key in /auth, or pass --upstream")
 	}
-	upstream = p.orVendor(cmp.Or(unversioned(p.Upstream), upstream), "https://generativelanguage.googleapis.com", signsIn)
+	upstream = p.orVendor(cmp.Or(config.Unversioned(p.Upstream), upstream), "https://generativelanguage.googleapis.com", signsIn)
 	p.setenv(geminiBaseURL, p.route(upstream, wire.Gemini))
 	p.standInKey("GEMINI_API_KEY", p.dotenv(envFile, "GEMINI_API_KEY"))
+	if p.Model != nil { // it has no setting for a context window
+		p.dropModelFlag("--model", "-m")
+		p.setenv("GEMINI_MODEL", p.Model.Name)
+	}
 
 	if runtime.GOOS == "windows" { // where making links takes a privilege
 		p.warn("on Windows Gemini CLI gets no MCP tools from `lendeye run`: add them once with `gemini mcp add lendeye lendeye mcp`")

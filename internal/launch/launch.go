@@ -11,21 +11,25 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/lendeye/lendeye/internal/wire"
 )
 
 // A client is a program whose settings lendeye knows.
 type client struct {
 	name, command, npm string
 	recipe             func(*planner)
+	// wires are those on which it can be given a [Model].
+	wires []wire.Name
 }
 
 var clients = []client{
-	{"Claude Code", "claude", "@anthropic-ai/claude-code", claude},
-	{"Codex", "codex", "@openai/codex", codex},
-	{"opencode", "opencode", "opencode-ai", opencode},
-	{"Qwen Code", "qwen", "@qwen-code/qwen-code", qwen},
-	{"pi", "pi", "@mariozechner/pi-coding-agent", pi},
-	{"Gemini CLI", "gemini", "@google/gemini-cli", gemini},
+	{"Claude Code", "claude", "@anthropic-ai/claude-code", claude, []wire.Name{wire.Messages}},
+	{"Codex", "codex", "@openai/codex", codex, []wire.Name{wire.Responses}},
+	{"opencode", "opencode", "opencode-ai", opencode, []wire.Name{wire.Chat, wire.Responses, wire.Messages, wire.Gemini}},
+	{"Qwen Code", "qwen", "@qwen-code/qwen-code", qwen, []wire.Name{wire.Chat, wire.Responses, wire.Messages}},
+	{"pi", "pi", "@mariozechner/pi-coding-agent", pi, []wire.Name{wire.Chat, wire.Responses, wire.Messages, wire.Gemini}},
+	{"Gemini CLI", "gemini", "@google/gemini-cli", gemini, []wire.Name{wire.Gemini}},
 }
 
 // Request is what the user asked to run.
@@ -35,6 +39,7 @@ type Request struct {
 	Dir      string
 	Upstream string // replaces the one in the user's settings; may be empty
 	Default  string // the upstream for a client that has neither a provider nor a login; may be empty
+	Model    *Model // if set, it takes the place of both, and of the client's own model
 	TempDir  string // private, for generated files
 
 	// Route registers an upstream base URL with the proxy and returns the base URL
@@ -84,7 +89,12 @@ func plan(r Request, root string) (Setup, error) {
 	if err != nil {
 		return Setup{}, err
 	}
-	if r.Upstream == "" && r.Default != "" && p.findsNothing(c) {
+	if r.Model != nil {
+		if p.wire, err = r.Model.wireFor(c); err != nil {
+			return Setup{}, err
+		}
+		p.Upstream = r.Model.URL
+	} else if r.Upstream == "" && r.Default != "" && p.findsNothing(c) {
 		p.Upstream, p.defaulted = r.Default, true
 	}
 	c.recipe(p)
@@ -115,5 +125,5 @@ func identify(args []string) (c client, words int) {
 			return c, npm + 1
 		}
 	}
-	return client{name: command, recipe: other}, 1
+	return client{name: command, recipe: other, wires: []wire.Name{wire.Chat, wire.Responses, wire.Messages}}, 1
 }

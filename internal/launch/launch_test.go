@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/lendeye/lendeye/internal/launch"
+	"github.com/lendeye/lendeye/internal/wire"
 )
 
 // A user has files under a root, with the home at /home and the project at /home/project.
@@ -19,6 +20,7 @@ type user struct {
 	args, env string // split at spaces
 	upstream  string
 	fallback  string // lendeye's default provider
+	model     *launch.Model
 	files     map[string]string
 }
 
@@ -40,7 +42,7 @@ func (u user) plan(t *testing.T) (launch.Setup, error) {
 	routes := 0
 	s, err := launch.PlanUnder(launch.Request{
 		Args: strings.Fields(u.args), Env: append(strings.Fields(u.env), "HOME="+root+"/home"),
-		Dir: root + "/home/project", TempDir: root + "/temp", Upstream: u.upstream, Default: u.fallback,
+		Dir: root + "/home/project", TempDir: root + "/temp", Upstream: u.upstream, Default: u.fallback, Model: u.model,
 		MCPURL: "http://127.0.0.1:1/mcp", MCPToken: "one-run",
 		Route: func(_, _ string) string {
 			routes++
@@ -265,25 +267,56 @@ func TestPrintShowsNoKeyOfTheUsers(t *testing.T) {
 	}
 }
 
-func TestMismatchNamesTheMatchingURLOrARouter(t *testing.T) {
+func TestMismatchNamesTheMatchingURLUnlessLendeyeFindsItsOwnWay(t *testing.T) {
 	for _, c := range []struct{ upstream, wire, advice string }{
-		{"https://api.deepseek.com/anthropic", "messages", ""},
 		{"https://api.deepseek.com", "chat", ""},
 		{"https://api.z.ai/api/coding/paas/v4", "chat", ""},
-		{"https://api.kimi.com/coding", "messages", ""},
-		{"https://chatgpt.com/backend-api/codex", "responses", ""},
-		{"https://mine.openai.azure.com/openai/v1", "responses", ""},
-		{"http://127.0.0.1:11434", "messages", ""},
-		{"https://unknown.example", "messages", ""},
-		{"https://api.deepseek.com/v1", "messages", "--upstream https://api.deepseek.com/anthropic"},
-		{"https://api.deepseek.com/anthropic", "responses", "--upstream https://api.deepseek.com/v1"},
-		{"https://api.moonshot.cn/v1", "messages", "--upstream https://api.moonshot.cn/anthropic"},
-		{"https://api.z.ai/api/coding/paas/v4", "messages", "--upstream https://api.z.ai/api/anthropic"},
+		{"https://mine.openai.azure.com/openai/v1", "chat", ""},
+		{"https://unknown.example", "gemini", ""},
+		{"https://api.deepseek.com/v1", "messages", ""},
+		{"https://api.mistral.ai/v1", "responses", ""},
+		{"https://api.moonshot.cn/anthropic", "chat", "--upstream https://api.moonshot.cn/v1"},
 		{"http://localhost:11434", "chat", "--upstream http://localhost:11434/v1"},
-		{"https://api.mistral.ai/v1", "messages", "router's URL as --upstream"},
+		{"https://api.mistral.ai/v1", "gemini", "choose another provider or another client"},
 	} {
 		if advice, bad := launch.Mismatch(c.upstream, c.wire); bad != (c.advice != "") || !strings.HasSuffix(advice, c.advice) {
 			t.Errorf("%s on %s: got %q, want %q", c.upstream, c.wire, advice, c.advice)
+		}
+	}
+}
+
+func TestAModelTakesThePlaceOfEachClientsOwnProviderAndModel(t *testing.T) {
+	model := &launch.Model{
+		Provider: "mine", Name: "org/chosen", URL: "http://mine/v1", Window: 200000, MaxOutput: 9000,
+		Wires: []wire.Name{wire.Gemini, wire.Chat, wire.Responses, wire.Messages},
+	}
+	theirs := files{
+		"home/.claude/settings.json":          `{"env":{"ANTHROPIC_BASE_URL":"http://theirs"}}`,
+		"home/.codex/config.toml":             "model_provider = 'a'\n[model_providers.a]\nbase_url = 'http://theirs'",
+		"home/.config/opencode/opencode.json": `{"agent":{"plan":{"model":"a/b"}},"provider":{"a":{"options":{"baseURL":"http://theirs"}}}}`,
+		"home/.qwen/settings.json":            `{"modelProviders":{"openai":[{"id":"b","baseUrl":"http://theirs"}]}}`,
+		"home/.pi/agent/models.json":          `{"providers":{"a":{"baseUrl":"http://theirs","api":"openai-completions","models":[{"id":"b"}]}}}`,
+		"home/.gemini/settings.json":          `{"security":{"auth":{"selectedType":"oauth-personal"}}}`,
+	}
+	for command, c := range map[string]struct {
+		wire string
+		has  []string
+	}{
+		"claude":   {"messages", []string{`"ANTHROPIC_DEFAULT_HAIKU_MODEL":"org/chosen"`, `"CLAUDE_CODE_MAX_CONTEXT_TOKENS":"200000"`, "ANTHROPIC_AUTH_TOKEN=lendeye"}},
+		"codex":    {"responses", []string{`model_provider="lendeye"`, `model="org/chosen"`, "model_context_window=200000"}},
+		"opencode": {"gemini", []string{`"enabled_providers":["lendeye"]`, `"plan":{"model":"lendeye/org/chosen"}`, `"context":200000,"output":9000`, "@ai-sdk/google"}},
+		"qwen":     {"chat", []string{`"contextWindowSize":200000`, `"name":"org/chosen"`, "OPENAI_API_KEY=lendeye"}},
+		"pi":       {"gemini", []string{"--model org/chosen", `"contextWindow":200000`, `{"from":"http://theirs","to":"http://127.0.0.1:1/1"}`}},
+		"gemini":   {"gemini", []string{"GEMINI_MODEL=org/chosen", "GEMINI_API_KEY=lendeye"}},
+	} {
+		s, err := user{args: command + " --model other", model: model, files: theirs}.plan(t)
+		if err != nil || len(s.Upstreams) != 1 || s.Upstreams[0].Wire != c.wire || slices.Contains(s.Args, "other") {
+			t.Fatalf("%s: %v, %q, %v", command, s.Upstreams, s.Args, err)
+		}
+		for _, want := range append(c.has, "--model other is left out") {
+			if !strings.Contains(told(s), want) {
+				t.Errorf("%s: no %s in\n%s", command, want, told(s))
+			}
 		}
 	}
 }

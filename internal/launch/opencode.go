@@ -33,12 +33,53 @@ var opencodeSDKs = map[string]struct {
 	"@openrouter/ai-sdk-provider": {wire: wire.Chat, provider: "openrouter"},
 }
 
-// opencode merges OPENCODE_CONFIG_CONTENT over its files. Every provider in use is
-// routed, since the model can change in a session, and each model is said to see.
+// opencode merges OPENCODE_CONFIG_CONTENT over its files.
 func opencode(p *planner) {
 	ours := p.parse(opencodeContent, []byte(p.getenv(opencodeContent)))
 	managed := opencodeFiles(p, p.system("/etc/opencode", "/Library/Application Support/opencode", `C:\ProgramData\opencode`))
 	settings := merge(opencodeSettings(p), ours, managed)
+	if p.Model != nil {
+		opencodeOnly(p, ours, settings)
+	} else {
+		opencodeRoutes(p, ours, settings, managed)
+	}
+	switch name := serverName(settings.tree("mcp")); {
+	case p.MCPCommand != nil:
+		ours.set(tree{"type": "local", "command": p.MCPCommand, "enabled": true}, "mcp", name)
+	case p.MCPURL != "":
+		ours.set(tree{"type": "remote", "url": p.MCPURL, "headers": p.mcpHeaders(), "oauth": false, "enabled": true}, "mcp", name)
+	}
+	p.setenv(opencodeContent, string(ours.json()))
+}
+
+// opencodeOnly makes the Model the only one that there is.
+func opencodeOnly(p *planner, ours, settings tree) {
+	p.dropModelFlag("--model", "-m")
+	npm := map[wire.Name]string{
+		wire.Chat: openAICompatible, wire.Responses: "@ai-sdk/openai", wire.Messages: "@ai-sdk/anthropic", wire.Gemini: "@ai-sdk/google",
+	}[p.wire]
+	window, maxOutput := p.Model.limits()
+	model := tree{"modalities": opencodeSees(nil), "limit": tree{"context": window, "output": maxOutput}}
+	ours.set(tree{
+		"npm": npm, "options": tree{"baseURL": p.route(p.Upstream, p.wire), "apiKey": server}, "models": tree{p.Model.Name: model},
+	}, "provider", server)
+	ref := server + "/" + p.Model.Name
+	ours["enabled_providers"], ours["model"], ours["small_model"] = []string{server}, ref, ref
+	for _, agent := range settings.tree("agent").keys() {
+		if settings.string("agent", agent, "model") != "" {
+			ours.set(ref, "agent", agent, "model")
+		}
+	}
+}
+
+// opencodeSees returns a model's modalities with pictures among them.
+func opencodeSees(has tree) tree {
+	return tree{"input": extend(has.list("input"), "text", "image", "pdf"), "output": extend(has.list("output"), "text")}
+}
+
+// opencodeRoutes routes every provider in use, since the model can change in a session, and
+// says that each model sees.
+func opencodeRoutes(p *planner, ours, settings, managed tree) {
 	logins := p.read(p.folder("XDG_DATA_HOME", ".local/share"), "opencode", "auth.json")
 	catalog := opencodeCatalog(p)
 	models := opencodeModels(p, settings)
@@ -70,8 +111,7 @@ func opencode(p *planner) {
 		}
 		for _, name := range names {
 			if has := provider.tree("models", name, "modalities"); !slices.Contains(has.list("input"), "image") {
-				sees := tree{"input": extend(has.list("input"), "text", "image", "pdf"), "output": extend(has.list("output"), "text")}
-				ours.set(sees, "provider", id, "models", name, "modalities")
+				ours.set(opencodeSees(has), "provider", id, "models", name, "modalities")
 			}
 		}
 	}
@@ -80,12 +120,7 @@ func opencode(p *planner) {
 		p.fail("no model is chosen: name one, as in `opencode -m mine/MODEL`")
 	case len(p.setup.Upstreams) == 0:
 		p.failNoUpstream()
-	case p.MCPCommand != nil:
-		ours.set(tree{"type": "local", "command": p.MCPCommand, "enabled": true}, "mcp", serverName(settings.tree("mcp")))
-	case p.MCPURL != "":
-		ours.set(tree{"type": "remote", "url": p.MCPURL, "headers": p.mcpHeaders(), "oauth": false, "enabled": true}, "mcp", serverName(settings.tree("mcp")))
 	}
-	p.setenv(opencodeContent, string(ours.json()))
 }
 
 // opencodeInUse lists the providers that are named or have a key, the starting one first.

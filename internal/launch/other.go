@@ -22,7 +22,7 @@ func other(p *planner) {
 		{anthropicBaseURL, "https://api.anthropic.com", wire.Messages},
 	} {
 		upstream := sdkBase(p.Upstream, sdk.wire)
-		if right, wrong := addressFor(p.Upstream, sdk.wire); wrong {
+		if right, _ := addressFor(p.Upstream, sdk.wire); right != "" {
 			upstream = right
 		}
 		p.setenv(sdk.variable, p.route(cmp.Or(upstream, p.getenv(sdk.variable), sdk.vendor), sdk.wire))

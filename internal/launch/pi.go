@@ -51,18 +51,56 @@ var piBuiltIn = []piProvider{
 // provider in use is routed, since the model can change in a session.
 func pi(p *planner) {
 	dir := p.folder("PI_CODING_AGENT_DIR", ".pi/agent")
-	settings := merge(p.read(dir, "settings.json"), p.read(p.Dir, ".pi", "settings.json"))
-	theirs := p.read(dir, "models.json").tree("providers")
+	theirs, logins := p.read(dir, "models.json").tree("providers"), p.read(dir, "auth.json")
+	var task tree
+	if p.Model != nil {
+		task = piOnly(p, piProviders(p, theirs, logins, "", ""))
+	} else {
+		task = piRoutes(p, merge(p.read(dir, "settings.json"), p.read(p.Dir, ".pi", "settings.json")), theirs, logins)
+	}
+	if p.MCPURL != "" {
+		task["mcp"] = tree{"url": p.MCPURL, "headers": p.mcpHeaders(), "prefix": server + "_"}
+	}
+	p.setenv("LENDEYE_PI", p.write("pi.json", task.json()))
+	p.add("--extension", p.write("pi.js", piExtension))
+}
+
+// piOnly starts pi with the Model, and leads the user's other providers to it too.
+func piOnly(p *planner, others []piProvider) (task tree) {
+	p.dropModelFlag("--model")
+	p.args.take("--provider")
+	p.add("--provider", server, "--model", p.Model.Name)
+	base := sdkBase(p.Upstream, p.wire)
+	route := p.route(base, p.wire)
+	routes := []any{tree{"from": base, "to": route}}
+	for _, other := range others {
+		routes = append(routes, tree{"from": strings.TrimRight(other.baseURL, "/"), "to": route})
+	}
+	return tree{"routes": routes, "provider": piAdded(server, base, "", p.wire, p.Model)}
+}
+
+// piAdded describes a provider of one model for pi.js to add.
+func piAdded(name, baseURL, keyVar string, w wire.Name, m *Model) tree {
+	window, maxOutput := m.limits()
+	added := tree{"name": name, "baseUrl": baseURL, "keyVar": keyVar, "model": m.Name, "contextWindow": window, "maxTokens": maxOutput}
+	for api, its := range piWires {
+		if its == w {
+			added["api"] = api
+		}
+	}
+	return added
+}
+
+func piRoutes(p *planner, settings, theirs, logins tree) (task tree) {
 	chosen, model := piChoice(p, settings, theirs)
-	providers := piProviders(p, theirs, p.read(dir, "auth.json"), chosen, cmp.Or(model, settings.string("defaultModel")))
+	providers := piProviders(p, theirs, logins, chosen, cmp.Or(model, settings.string("defaultModel")))
 
 	routes, task := []any{}, tree{}
 	switch at := slices.IndexFunc(providers, func(pr piProvider) bool { return pr.id == chosen }); {
 	case at >= 0:
 		providers[0], providers[at] = providers[at], providers[0]
 	case p.Upstream != "" && model != "":
-		route := p.route(p.Upstream, wire.Chat)
-		task["provider"] = tree{"name": cmp.Or(chosen, server), "baseUrl": route, "keyVar": p.keyVar(), "model": model}
+		task["provider"] = piAdded(cmp.Or(chosen, server), p.route(p.Upstream, wire.Chat), p.keyVar(), wire.Chat, &Model{Name: model})
 		if chosen == "" {
 			p.add("--provider", server)
 		}
@@ -82,11 +120,7 @@ func pi(p *planner) {
 		routes = append(routes, tree{"from": strings.TrimRight(provider.baseURL, "/"), "to": p.route(upstream, provider.wire)})
 	}
 	task["routes"] = routes
-	if p.MCPURL != "" {
-		task["mcp"] = tree{"url": p.MCPURL, "headers": p.mcpHeaders(), "prefix": server + "_"}
-	}
-	p.setenv("LENDEYE_PI", p.write("pi.json", task.json()))
-	p.add("--extension", p.write("pi.js", piExtension))
+	return task
 }
 
 // piChoice returns the provider that pi starts with, if that is certain, and the model in --model.

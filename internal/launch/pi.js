@@ -28,10 +28,11 @@ export default async function (pi) {
     pi.registerProvider(provider.name, {
       baseUrl: provider.baseUrl,
       apiKey: provider.keyVar || "none",
-      api: "openai-completions",
+      api: provider.api,
       models: [{
         id: provider.model, name: provider.model, reasoning: false, input: ["text", "image"],
-        cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 }, contextWindow: 128000, maxTokens: 8192,
+        cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 },
+        contextWindow: provider.contextWindow, maxTokens: provider.maxTokens,
       }],
     });
   }

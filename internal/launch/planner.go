@@ -42,8 +42,9 @@ type planner struct {
 	setup  Setup
 	err    error
 
-	unset     bool // the user's settings name no provider
-	defaulted bool // so Upstream is the Default
+	unset     bool      // the user's settings name no provider
+	defaulted bool      // so Upstream is the Default
+	wire      wire.Name // on which the client is to reach the Model
 }
 
 func newPlanner(r Request, root string, args []string) (*planner, error) {
@@ -77,10 +78,10 @@ func (p *planner) orVendor(theirs, vendor string, loggedIn bool) string {
 	return cmp.Or(theirs, vendor)
 }
 
-// standInKey lets a client that has no key start, since the Default has its own
-// or needs none.
+// standInKey lets a client that has no key start, since the Default or the Model has
+// its own or needs none.
 func (p *planner) standInKey(variable string, theirs ...string) {
-	if p.defaulted && cmp.Or(append(theirs, p.getenv(variable))...) == "" {
+	if p.Model != nil || p.defaulted && cmp.Or(append(theirs, p.getenv(variable))...) == "" {
 		p.setenv(variable, server)
 	}
 }

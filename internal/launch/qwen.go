@@ -29,6 +29,52 @@ func qwen(p *planner) {
 	ours := p.read(system)
 	settings, getenv := qwenSettings(p, p.read(defaults), ours)
 
+	if p.Model != nil {
+		qwenOnly(p, ours)
+	} else {
+		qwenRoutes(p, ours, settings, getenv)
+	}
+	if len(p.setup.Upstreams) == 0 {
+		p.failNoUpstream()
+		return
+	}
+	// It tells DashScope by its host, and only then asks for prompt caching.
+	if known, _ := config.KnownByURL(p.setup.Upstreams[0].URL); known.Name == "dashscope" {
+		p.setenv("DASHSCOPE_PROXY_BASE_URL", p.routes[p.setup.Upstreams[0]])
+	}
+
+	if p.MCPURL != "" {
+		ours.set(p.geminiServer(), "mcpServers", server)
+		ours.set(extend(ours.list("tools", "visible"), mcpTools("mcp__"+server+"__")...), "tools", "visible")
+	}
+	p.setenv("QWEN_CODE_SYSTEM_DEFAULTS_PATH", defaults)
+	p.setenv("QWEN_CODE_SYSTEM_SETTINGS_PATH", p.write("qwen-settings.json", ours.json()))
+}
+
+// qwenOnly makes the Model the only one that there is.
+func qwenOnly(p *planner, ours tree) {
+	p.dropModelFlag("--model", "-m")
+	p.args.take("--auth-type", "--openai-base-url")
+	for auth, protocol := range qwenProtocols {
+		if protocol.wire != p.wire {
+			continue
+		}
+		entry := qwenEntry{tree{"id": p.Model.Name, "envKey": protocol.keyVar}, p.wire}
+		if p.Model.Window > 0 {
+			entry.set(p.Model.Window, "generationConfig", "contextWindowSize")
+		}
+		route := entry.route(p, p.Upstream, p.getenv)
+		ours["modelProviders"] = tree{auth: []any{entry.tree}}
+		ours.set(p.Model.Name, "model", "name")
+		ours.set(route, "model", "baseUrl")
+		p.setenv(protocol.baseURLVar, route)
+		p.standInKey(protocol.keyVar)
+		p.add("--auth-type=" + auth)
+	}
+}
+
+// qwenRoutes routes the model that it starts with, and each in modelProviders.
+func qwenRoutes(p *planner, ours, settings tree, getenv func(string) string) {
 	auth := qwenAuth(p, settings, getenv)
 	p.add("--auth-type=" + auth)
 	protocol := qwenProtocols[auth]
@@ -57,21 +103,6 @@ func qwen(p *planner) {
 	if len(entries) > 0 {
 		ours["modelProviders"] = settings["modelProviders"]
 	}
-	if len(p.setup.Upstreams) == 0 {
-		p.failNoUpstream()
-		return
-	}
-	// It tells DashScope by its host, and only then asks for prompt caching.
-	if known, _ := config.KnownByURL(p.setup.Upstreams[0].URL); known.Name == "dashscope" {
-		p.setenv("DASHSCOPE_PROXY_BASE_URL", p.routes[p.setup.Upstreams[0]])
-	}
-
-	if p.MCPURL != "" {
-		ours.set(p.geminiServer(), "mcpServers", server)
-		ours.set(extend(ours.list("tools", "visible"), mcpTools("mcp__"+server+"__")...), "tools", "visible")
-	}
-	p.setenv("QWEN_CODE_SYSTEM_DEFAULTS_PATH", defaults)
-	p.setenv("QWEN_CODE_SYSTEM_SETTINGS_PATH", p.write("qwen-settings.json", ours.json()))
 }
 
 // qwenAuth takes the auth type out of the flags, or else finds it as Qwen Code does.
