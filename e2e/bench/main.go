@@ -49,7 +49,7 @@ func main() {
 		title string
 		print func()
 	}{
-		{"Proxy", b.proxy}, {"Growth", b.growth}, {"Library", b.library}, {"Footprint", b.footprint},
+		{"Proxy", b.proxy}, {"Translation", b.translation}, {"Growth", b.growth}, {"Library", b.library}, {"Footprint", b.footprint},
 		{"Readings", b.readings}, {"OCR", b.ocr}, {"Pictures", b.pictures}, {"Interfaces", b.interfaces}, {"Peer", b.peer},
 	} {
 		if wanted.MatchString(table.title) {

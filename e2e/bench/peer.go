@@ -40,7 +40,7 @@ func (b *bench) peer() {
 	peer, _ := rig.Start(b, []string{"HOME=" + home, "OPENCODEX_HOME=" + home, "OCX_TELEMETRY=0", "DO_NOT_TRACK=1", "OCX_DISABLE_UPDATE_CHECK=1"},
 		bun[0], filepath.Join(modules, "@bitkyc08", "opencodex", "src", "cli", "index.ts"), "start")
 	time.Sleep(5 * time.Second)
-	idle, ours := peer.RSS(), b.serve(b.upstream, "")
+	idle, ours := peer.RSS(), b.serveChatOnly(b.upstream)
 
 	heading("CPU ms a request", "wire", "lendeye", "opencodex", "times less")
 	measure := func(w string, work workload) {
@@ -51,7 +51,10 @@ func (b *bench) peer() {
 		got := compare(cpuOf(ours.PID(), through(http.DefaultClient, ours.URL+path, work.model, work.load, body)), cpuOf(peer.PID(), send))
 		row(work.name, w, ms(got[0]), ms(got[1]), ratio(got[1], got[0]))
 	}
-	measure("responses", workloads[0])
+	for _, w := range translatedWires { // both proxies translate these
+		measure(w, workloads[0])
+		measure(w, workloads[2])
+	}
 	for _, work := range workloads {
 		measure("chat", work)
 	}

@@ -12,7 +12,11 @@ import (
 	"time"
 )
 
-const streamEvents = 2000
+const (
+	streamEvents = 2000
+	// A paced stream's events each say when they were sent.
+	pacedEvents, pace = 100, 10 * time.Millisecond
+)
 
 // playRole serves as the upstream or as the floor, if asked to. Each is a process
 // of its own so that its CPU time is counted apart.
@@ -42,13 +46,15 @@ func floor(upstream *url.URL) http.Handler {
 }
 
 // answer drains a request and answers in Chat's shape. The start of the path
-// picks a delay, a long stream, or a short one if the request asks for it.
+// picks a delay, a long stream, a paced one, or a short one if the request asks for it.
 func answer(w http.ResponseWriter, r *http.Request) {
 	mode, _, _ := strings.Cut(r.URL.Path[1:], "/")
 	events := 0
 	switch mode {
 	case "stream":
 		events = streamEvents
+	case "paced":
+		events = pacedEvents
 	case "asked":
 		if body, _ := io.ReadAll(r.Body); bytes.Contains(body, []byte(`"stream":true`)) {
 			events = 1
@@ -66,7 +72,12 @@ func answer(w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
 	for i := range events {
-		fmt.Fprintf(w, "data: {\"choices\":[{\"index\":0,\"delta\":{\"content\":\"word%d \"}}]}\n\n", i)
+		word := fmt.Sprint("word", i)
+		if mode == "paced" {
+			time.Sleep(pace)
+			word = fmt.Sprint("at", time.Now().UnixNano())
+		}
+		fmt.Fprintf(w, "data: {\"choices\":[{\"index\":0,\"delta\":{\"content\":\"%s \"}}]}\n\n", word)
 		_ = http.NewResponseController(w).Flush()
 	}
 	fmt.Fprint(w, "data: {\"choices\":[{\"index\":0,\"delta\":{},\"finish_reason\":\"stop\"}]}\n\ndata: [DONE]\n\n")
