@@ -10,6 +10,9 @@ import (
 	"github.com/lendeye/lendeye/internal/wire"
 )
 
+// blockCost is what a block counts for, beside its text, in the bound on an answer's size.
+const blockCost = 2 << 10
+
 // An Answer turns one Chat answer into the client's wire. It holds nothing of the request's
 // body, and is not safe for concurrent use.
 type Answer struct {
@@ -97,7 +100,7 @@ func (a *Answer) take(d delta) {
 	isNew := b == nil || b.kind != d.kind
 	if isNew {
 		a.close(false, nil)
-		a.reader.hold(recordCost)
+		a.reader.hold(blockCost)
 		b = &block{kind: d.kind, field: d.field}
 	}
 	from := len(b.text)
@@ -115,10 +118,8 @@ func (a *Answer) start() {
 	}
 }
 
-// send streams an event. Of a compaction, the client sees no block but the summary.
 func (a *Answer) send(e event) {
-	hidden := a.asked.compaction.wanted && e.block != nil && e.block.kind != summaryBlock
-	if a.asked.stream && !hidden {
+	if a.asked.stream && (e.block == nil || a.asked.compaction.shows(e.block)) {
 		a.out = a.writer.event(a.out, &a.reply, e)
 	}
 }
@@ -209,9 +210,6 @@ func (a *Answer) fail(body []byte) {
 		_, _, body = Error(a.asked.client, false, r, "")
 		a.out = append(a.out, body...)
 		return
-	}
-	if a.asked.compaction.wanted {
-		a.reply.blocks = nil
 	}
 	a.reply.fault = faultOf(a.asked.client, r, "")
 	a.send(event{kind: replyFailed})

@@ -18,6 +18,9 @@ type compaction struct {
 	kept     []built // the items that the endpoint returns before the summary
 }
 
+// shows reports whether the client sees a block. Of a compaction it sees only the summary.
+func (c compaction) shows(b *block) bool { return !c.wanted || b.kind == summaryBlock }
+
 // askForSummary turns the conversation into a request for its summary.
 func (c *conversation) askForSummary() {
 	c.addUser(say(wording.Summarize))

@@ -2,12 +2,15 @@ package translate
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/lendeye/lendeye/internal/jsonspan"
 )
 
-// maxDetailMembers bounds the members of one detail, of which real ones have six.
-const maxDetailMembers = 32
+const (
+	maxDetailMembers = 32  // real details have six
+	memberCost       = 128 // what a detail or a member counts for beside its bytes
+)
 
 // details gathers reasoning_details, which a provider wants back as its whole answer would have
 // had them. A stream cuts a text or summary into many, and sends its signature in the last.
@@ -29,8 +32,8 @@ type member struct {
 	raw []byte
 }
 
-// add takes one element, and returns its readable text and whether it began a detail.
-func (d *details) add(element value, whole bool) (text value, began bool) {
+// add takes one element, and returns its readable text and how many more bytes are held.
+func (d *details) add(element value, whole bool) (text value, grown int) {
 	kind, index := element.Pair("type", "index")
 	text, summary := element.Pair("text", "summary")
 	var last *detail
@@ -41,33 +44,31 @@ func (d *details) add(element value, whole bool) (text value, began bool) {
 		(last.kind == "reasoning.text" || last.kind == "reasoning.summary") && (!last.signed || len(text.Escaped()) == 0)
 	if !goesOn {
 		last = &detail{kind: kind.Text(), index: string(index.Raw())}
-		d.list = append(d.list, last)
+		d.list, grown = append(d.list, last), memberCost
 	}
 	for key, v := range element.Members() {
-		last.set(key.Text(), v)
+		grown += last.set(key.Text(), v)
 	}
 	d.changed = true
-	return text.Or(summary), !goesOn
+	return text.Or(summary), grown
 }
 
-func (d *detail) set(key string, v value) {
+func (d *detail) set(key string, v value) (grown int) {
 	if (key == "text" || key == "summary") && v.IsString() {
 		d.textKey, d.text = key, append(d.text, v.Escaped()...)
-		return
+		return len(v.Escaped())
 	}
 	filled := v.Exists() && !v.Is("")
 	d.signed = d.signed || key == "signature" && filled
-	for i, m := range d.members {
-		if m.key == key {
-			if filled {
-				d.members[i].raw = append(m.raw[:0], v.Raw()...)
-			}
-			return
-		}
-	}
-	if len(d.members) < maxDetailMembers && (v.Exists() || key != "text" && key != "summary") {
+	switch i := slices.IndexFunc(d.members, func(m member) bool { return m.key == key }); {
+	case i >= 0 && filled && !bytes.Equal(d.members[i].raw, v.Raw()):
+		d.members[i].raw = bytes.Clone(v.Raw())
+		return len(v.Raw())
+	case i < 0 && len(d.members) < maxDetailMembers && (v.Exists() || key != "text" && key != "summary"):
 		d.members = append(d.members, member{key, bytes.Clone(v.Raw())})
+		return memberCost + len(key) + len(v.Raw())
 	}
+	return 0
 }
 
 // json returns all the details so far, or nil if there are no new ones.

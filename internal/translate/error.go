@@ -25,9 +25,7 @@ func Error(client wire.Name, stream bool, r refusal.Refusal, message string) (st
 	f := faultOf(client, r, message)
 	if client == wire.Responses && stream && r.Class == refusal.RateLimit {
 		failed := &reply{id: digest(f.message, 0), fault: f}
-		w := &responsesWriter{}
-		body = w.event(nil, &reply{id: failed.id}, event{kind: replyBegan})
-		return http.StatusOK, "text/event-stream", w.event(body, failed, event{kind: replyFailed})
+		return http.StatusOK, "text/event-stream", new(responsesWriter).event(nil, failed, event{kind: replyFailed})
 	}
 	return f.status, "application/json", f.body(client)
 }

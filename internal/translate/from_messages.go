@@ -97,6 +97,9 @@ func (c *conversation) readMessagesTool(t value) {
 			"turn that tool off, or use one from an MCP server", label(typ))
 		return
 	}
+	if t.Get("input_examples").Exists() {
+		c.dropped.add("input_examples")
+	}
 	description, schema := t.Pair("description", "input_schema")
 	strict, deferred := t.Pair("strict", "defer_loading")
 	o := offer{description: appendText(nil, description), schema: schema, strict: strict.IsTrue()}

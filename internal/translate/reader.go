@@ -17,11 +17,11 @@ const (
 	doneMark = "[DONE]"
 	// maxHeld bounds what one answer keeps in memory, at about thirty times the longest real one.
 	maxHeld = 16 << 20
-	// recordCost is what a block or a detail counts for beside its text.
-	recordCost = 2 << 10
+	// maxPieces bounds the texts in one frame, each of which becomes an event for the client.
+	maxPieces = 10_000
 )
 
-var errTooLarge = errors.New("the answer is larger than 16 MiB")
+var errTooLarge = errors.New("the answer is larger than lendeye holds, which is 16 MiB")
 
 // A delta is output as it comes: text, reasoning, or the news that a call is being held.
 type delta struct {
@@ -36,11 +36,6 @@ type ending struct {
 	stop    wire.Stop
 	calls   []wholeCall
 	usage   usage
-}
-
-type usage struct {
-	wire.Usage
-	reasoning int
 }
 
 // A reader reads one Chat answer, streamed or whole.
@@ -60,6 +55,8 @@ type reader struct {
 	failure       []byte
 	output        int // bytes of text, reasoning and arguments
 	held          int
+	pieces        int  // of text in the current frame
+	promisedCalls bool // the finish reason said so
 	inEvents      bool // the answer is server-sent events, so its end must be announced
 	streamed      bool // a delta had output
 }
@@ -100,6 +97,8 @@ func (r *reader) end(readErr error) ending {
 	switch {
 	case err != nil:
 		return ending{failure: failureOf(err)}
+	case r.promisedCalls && r.output == 0:
+		return ending{failure: failureOf(errors.New("the model ended its answer for a tool call, and sent none"))}
 	case len(calls) > 0:
 		return ending{stop: wire.StopToolCall, calls: calls, usage: r.usage}
 	}
@@ -107,7 +106,7 @@ func (r *reader) end(readErr error) ending {
 }
 
 func (r *reader) take(f frame) {
-	r.inEvents = r.inEvents || !f.bare
+	r.inEvents, r.pieces = r.inEvents || !f.bare, 0
 	switch {
 	case r.over:
 	case f.isError:
@@ -167,7 +166,7 @@ func (r *reader) takeChunk(chunk value) {
 			r.takeChoice(choice)
 		}
 	}
-	r.count(counts)
+	r.usage.count(counts)
 }
 
 func isError(v value) bool {
@@ -209,7 +208,7 @@ func (r *reader) takeChoice(choice value) {
 			r.stop = cmp.Or(r.stop, wire.StopDone)
 		}
 	}
-	r.count(counts)
+	r.usage.count(counts)
 	if isError(failure) {
 		r.failWith(jsonspan.Object("error", failure).Bytes())
 	}
@@ -219,6 +218,8 @@ func (r *reader) takeChoice(choice value) {
 func (r *reader) finish(reason string) {
 	switch reason {
 	case "", "null":
+	case "tool_calls":
+		r.stop, r.promisedCalls = cmp.Or(r.stop, wire.StopDone), true
 	case "length", "max_tokens", "model_length":
 		r.stop = wire.StopLength
 	case "content_filter", "sensitive", "refusal", "safety", "recitation", "prohibited_content", "blocklist":
@@ -236,23 +237,6 @@ func (r *reader) finish(reason string) {
 			r.stop = cmp.Or(r.stop, wire.StopDone)
 		}
 	}
-}
-
-// count takes running totals, of which a chunk may repeat or omit any.
-func (r *reader) count(counts value) {
-	if !counts.IsObject() {
-		return
-	}
-	input := counts.Get("prompt_tokens").Or(counts.Get("input_tokens")).Int()
-	output := counts.Get("completion_tokens").Or(counts.Get("output_tokens")).Int()
-	if input > 0 { // Gemini and xAI count reasoning only in the total
-		output = max(output, counts.Get("total_tokens").Int()-input)
-	}
-	cached := cmp.Or(counts.Get("prompt_tokens_details", "cached_tokens").Int(), counts.Get("prompt_cache_hit_tokens").Int(), counts.Get("cached_tokens").Int())
-	u := &r.usage
-	u.Input, u.Output = max(u.Input, input), max(u.Output, output)
-	u.Cached = min(max(u.Cached, cached), u.Input)
-	u.reasoning = max(u.reasoning, counts.Get("completion_tokens_details", "reasoning_tokens").Int())
 }
 
 // hold counts bytes that are kept, and fails the answer when they are too many.

@@ -64,11 +64,8 @@ func (r *reader) takeDetail(element value, whole, show bool) {
 	if r.over || !element.IsObject() {
 		return
 	}
-	text, began := r.details.add(element, whole)
-	if began {
-		r.hold(recordCost)
-	}
-	r.hold(len(element.Raw()))
+	text, grown := r.details.add(element, whole)
+	r.hold(grown)
 	if show {
 		r.takeThought(text, inDetails)
 	}
@@ -98,6 +95,12 @@ func (r *reader) emitText(thinking bool, text []byte) {
 
 // decode returns the next text of a string, or nothing once the answer has failed.
 func (r *reader) decode(j *joiner, piece value) []byte {
+	if len(piece.Escaped()) == 0 {
+		return nil
+	}
+	if r.pieces++; r.pieces > maxPieces {
+		r.fail(errTooLarge)
+	}
 	text, ok := j.next(piece)
 	if !ok {
 		r.fail(errGarbled)

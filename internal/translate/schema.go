@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// maxVariants bounds the work of merging a union.
+// maxVariants bounds the work of merging a union. A larger one is sent as it is.
 const maxVariants = 256
 
 // writeParameters writes a tool's schema with the root that Chat requires: an object with properties.
@@ -82,7 +82,13 @@ type union struct {
 
 // unionOf merges the variants at a schema's root. It returns nil if there are none.
 func unionOf(schema value) *union {
-	if !schema.Get("oneOf").Or(schema.Get("anyOf")).Or(schema.Get("allOf")).IsArray() {
+	n := 0
+	for _, keyword := range []string{"allOf", "oneOf", "anyOf"} {
+		for range schema.Get(keyword).Elements() {
+			n++
+		}
+	}
+	if n == 0 || n > maxVariants {
 		return nil
 	}
 	u := &union{forms: map[string][]value{}, required: map[string]bool{}}
@@ -97,14 +103,13 @@ func unionOf(schema value) *union {
 
 // variantsOf lists the variants under a keyword, with references to the schema's own definitions followed.
 func variantsOf(schema value, keyword string) (variants []value) {
-	for i, variant := range schema.Get(keyword).Elements() {
-		if i == maxVariants {
-			break
-		}
+	for _, variant := range schema.Get(keyword).Elements() {
 		if path := bytes.Split(variant.Get("$ref").Bytes(), []byte("/")); len(path) == 3 {
 			variant = schema.Get(string(path[1]), string(path[2]))
 		}
-		variants = append(variants, variant)
+		if !slices.ContainsFunc(variants, func(known value) bool { return known.Start == variant.Start }) {
+			variants = append(variants, variant)
+		}
 	}
 	return variants
 }

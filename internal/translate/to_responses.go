@@ -68,7 +68,7 @@ func (w *responsesWriter) event(dst []byte, r *reply, e event) []byte {
 		send("response.created", "response", w.whole(r))
 		send("response.in_progress", "response", w.whole(r))
 	case blockBegan:
-		send("response.output_item.added", "output_index", b.index, "item", responsesItem(b, true))
+		send("response.output_item.added", "output_index", b.index, "item", responsesItem(b, "in_progress", true))
 		sendInItem(formOf(b).partAdded, "part", responsesPart(b.kind, nil))
 	case blockGrew:
 		if name := formOf(b).delta; name != "" { // nearly all of a stream, so it builds nothing
@@ -78,11 +78,14 @@ func (w *responsesWriter) event(dst []byte, r *reply, e event) []byte {
 		form := formOf(b)
 		sendInItem(form.done, form.textKey, jsonspan.Quote(b.text), "name", when(form == functionForm, b.tool.name))
 		sendInItem(form.partDone, "part", responsesPart(b.kind, b.text))
-		send("response.output_item.done", "output_index", b.index, "item", responsesItem(b, false))
+		send("response.output_item.done", "output_index", b.index, "item", responsesItem(b, "completed", false))
 	case stillThere:
-		// It has no output, which an SDK would take in place of what it has gathered.
-		send("response.in_progress", "response", responsesHead(r))
+		// It has all the output so far, since SDKs take it in place of what they have gathered.
+		send("response.in_progress", "response", w.whole(r))
 	case replyEnded, replyFailed:
+		if w.sequence == 0 { // SDKs take no failure of a response that was never created
+			send("response.created", "response", w.whole(&reply{id: r.id, model: r.model}))
+		}
 		send("response."+responsesStatus(r), "response", w.whole(r))
 	}
 	return dst
@@ -102,7 +105,15 @@ func (w *responsesWriter) beginInItem(dst []byte, name string, b *block) []byte 
 func (w *responsesWriter) whole(r *reply) built {
 	output := slices.Clone(w.compaction.kept)
 	for _, b := range r.blocks {
-		output = append(output, responsesItem(b, false))
+		status := "in_progress"
+		if b.closed {
+			status = "completed"
+		} else if r.fault != nil {
+			status = "incomplete"
+		}
+		if w.compaction.shows(b) {
+			output = append(output, responsesItem(b, status, false))
+		}
 	}
 	null := literal(`null`)
 	failure, incomplete, counts := null, null, null
@@ -119,11 +130,10 @@ func (w *responsesWriter) whole(r *reply) built {
 	case r.stop == wire.StopFiltered:
 		incomplete = literal(`{"reason":"content_filter"}`)
 	}
-	return responsesHead(r).With("error", failure, "incomplete_details", incomplete, "output", jsonspan.Array(output...), "usage", counts)
-}
-
-func responsesHead(r *reply) built {
-	return jsonspan.Object("id", "resp_"+r.id, "object", "response", "created_at", r.created, "model", r.model, "status", responsesStatus(r), "store", false)
+	return jsonspan.Object(
+		"id", "resp_"+r.id, "object", "response", "created_at", r.created, "model", r.model, "status", responsesStatus(r), "store", false,
+		"error", failure, "incomplete_details", incomplete, "output", jsonspan.Array(output...), "usage", counts,
+	)
 }
 
 func responsesStatus(r *reply) string {
@@ -139,12 +149,10 @@ func responsesStatus(r *reply) string {
 }
 
 // responsesItem writes a block, which is empty if it only begins.
-func responsesItem(b *block, begins bool) built {
-	status, text, input := "incomplete", b.text, b.input
+func responsesItem(b *block, status string, begins bool) built {
+	text, input := b.text, b.input
 	if begins {
-		status, text, input = "in_progress", nil, []byte("{}")
-	} else if b.closed {
-		status = "completed"
+		text, input = nil, []byte("{}")
 	}
 	parts := jsonspan.Array()
 	if len(text) > 0 {

@@ -2,6 +2,7 @@ package translate
 
 import (
 	"bytes"
+	"cmp"
 
 	"github.com/lendeye/lendeye/internal/jsonspan"
 	"github.com/lendeye/lendeye/internal/wire"
@@ -38,3 +39,25 @@ func (a attachmentSizes) estimate(size int) int {
 }
 
 func tokensIn(size int) int { return (size + bytesPerToken - 1) / bytesPerToken }
+
+// usage is what a provider counted.
+type usage struct {
+	wire.Usage
+	reasoning int
+}
+
+// count takes running totals, of which a chunk may repeat or omit any.
+func (u *usage) count(counts value) {
+	if !counts.IsObject() {
+		return
+	}
+	input := counts.Get("prompt_tokens").Or(counts.Get("input_tokens")).Int()
+	output := counts.Get("completion_tokens").Or(counts.Get("output_tokens")).Int()
+	if input > 0 { // Gemini and xAI count reasoning only in the total
+		output = max(output, counts.Get("total_tokens").Int()-input)
+	}
+	cached := cmp.Or(counts.Get("prompt_tokens_details", "cached_tokens").Int(), counts.Get("prompt_cache_hit_tokens").Int(), counts.Get("cached_tokens").Int())
+	u.Input, u.Output = max(u.Input, input), max(u.Output, output)
+	u.Cached = min(max(u.Cached, cached), u.Input)
+	u.reasoning = max(u.reasoning, counts.Get("completion_tokens_details", "reasoning_tokens").Int())
+}

@@ -3,7 +3,7 @@
 // with the client, in call ids and in envelopes.
 //
 //	request: from_messages, from_responses → conversation → to_chat
-//	answer:  frames → reader → Answer → to_messages, to_responses
+//	answer:  frames → reader → answer → to_messages, to_responses
 package translate
 
 import (
