@@ -161,6 +161,17 @@ func TestATranslatedRequestsAttachmentsFareAsAnyOthers(t *testing.T) {
 	})
 }
 
+func TestLargePicturesSurviveTranslationByteForByte(t *testing.T) {
+	onTranslatedWires(t, func(t *testing.T, w lendeye.Wire) {
+		r := chatOnlyRig(t, fake.Model{}, saysChatOnly(lendeye.Provider{Abilities: vouched}))
+		pictures := [][]byte{fake.Noisy(160, 160, 1), fake.Noisy(160, 160, 2)}
+		r.send(w, showing(pictures[0]), fake.ToolResult("shot", fake.Image(pictures[1]))).ok(t, "inlined=2, described=0, noted=0")
+		if !slices.EqualFunc(lastTurn(t, r.upstream).Pictures, pictures, func(got fake.Picture, sent []byte) bool { return bytes.Equal(got.Data, sent) }) {
+			t.Error("the pictures have changed")
+		}
+	})
+}
+
 func TestAnOutputLimitIsLearnedOnlyFromARequestThatThenPasses(t *testing.T) {
 	r := chatOnlyRig(t, fake.Model{MaxOutput: 100, MaxPromptTokens: 50}, saysChatOnly(lendeye.Provider{}))
 	wantIn(t, r.send(lendeye.Messages, fake.User(fake.Text(strings.Repeat("long ", 100)))).body, "prompt is too long")

@@ -46,40 +46,54 @@ func (c *clientRequest) form(ctx context.Context, t upstream.Target, trial trans
 	if t.Wire != c.route.Wire {
 		return c.translated(ctx, t, trial)
 	}
-	if c.asItCame == nil {
-		if stripped, changed := translate.StripEnvelopes(c.route.Wire, c.body.raw.Bytes()); changed {
-			return c.rewritten(ctx, c.route, stripped)
-		}
-		c.asItCame = c.formOf(ctx, c.route, c.body)
+	if c.asItCame != nil {
+		return c.asItCame, nil
 	}
-	return c.asItCame, nil
-}
-
-// rewritten returns the form of a body that takes the place of the client's.
-func (c *clientRequest) rewritten(ctx context.Context, route wire.Route, segments [][]byte) (*form, error) {
-	raw, err := c.sender.copies.Join(ctx, segments)
+	stripped, changed := c.withoutEnvelopes()
+	if !changed {
+		c.asItCame = c.formOf(ctx, c.route, c.body)
+		return c.asItCame, nil
+	}
+	b, err := c.rewrite(ctx, c.route, stripped)
 	if err != nil {
 		return nil, err
+	}
+	return c.formOf(ctx, c.route, b), nil
+}
+
+// withoutEnvelopes takes out what earlier translated turns left in the conversation.
+func (c *clientRequest) withoutEnvelopes() (segments [][]byte, changed bool) {
+	if c.body.parsed == nil || !c.route.Wire.Traits().Translatable {
+		return nil, false
+	}
+	return translate.StripEnvelopes(c.route.Wire, c.body.raw.Bytes())
+}
+
+// rewrite returns a body that takes the place of the client's, and must be released.
+func (c *clientRequest) rewrite(ctx context.Context, route wire.Route, segments [][]byte) (clientBody, error) {
+	raw, err := c.sender.copies.Rewrite(ctx, c.body.raw, segments)
+	if err != nil {
+		return clientBody{}, err
 	}
 	parsed, err := c.sender.parse(ctx, route, raw.Bytes())
 	if err != nil {
 		raw.Release()
-		return nil, err
 	}
-	f := c.formOf(ctx, route, clientBody{raw, parsed})
-	f.own = raw
-	return f, nil
+	return clientBody{raw, parsed}, err
 }
 
 func (c *clientRequest) formOf(ctx context.Context, route wire.Route, b clientBody) *form {
 	f := &form{route: route, body: b, attachments: c.attachments}
+	if b.raw != c.body.raw {
+		f.own = b.raw
+	}
 	if b.parsed == nil {
 		return f
 	}
 	f.model, f.stream = b.parsed.Model, b.parsed.Stream
 	if len(b.parsed.Attachments) > 0 {
 		found := c.sender.preparer.Recognise(ctx, c.job, b.raw, b.parsed)
-		f.attachments = c.attachments.With(found, len(b.raw.Bytes()), offeredTools(b.parsed))
+		f.attachments = c.attachments.With(found, b.parsed.Size, offeredTools(b.parsed))
 	}
 	return f
 }

@@ -23,7 +23,7 @@ type source interface {
 
 // A body is a request's content on one wire.
 type body interface {
-	// write returns it under a patch, or for a nil patch as it is.
+	// write returns it under a patch, or for a nil patch as it came.
 	write(*wire.Patch) [][]byte
 	// open returns a reader of what write returned.
 	open([][]byte) io.ReadCloser
@@ -78,8 +78,8 @@ func (f *form) build(t upstream.Target, prepared prepare.Prepared) builtRequest 
 	if !f.route.Counting {
 		patch.Overrides = t.Settings().Body
 	}
-	changes := patch.Edits != nil || patch.Flatten || patch.DropThinking > 0 || patch.Model != "" || len(patch.Overrides) > 0
-	if b.patched = changes || f.own != nil; changes {
+	b.patched = f.own != nil || patch.Edits != nil || patch.Flatten || patch.DropThinking > 0 || patch.Model != "" || len(patch.Overrides) > 0
+	if b.patched {
 		b.body = f.body.write(&patch)
 	} else {
 		b.body = f.body.write(nil)

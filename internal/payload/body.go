@@ -16,6 +16,8 @@ type Body struct {
 	plain    bool // it came with no encoding
 	users    int  // the owner and the open readers
 	released bool
+	// unpin lets go of the body that this one was made from, if any.
+	unpin func()
 }
 
 // Bytes is the decoded body. It is nil if the encoding is unknown or damaged,
@@ -77,7 +79,9 @@ func (b *Body) leave() {
 	b.budget.buffers.put(b.decoded)
 	b.raw, b.decoded = nil, nil
 	b.closeFile()
-	b.share.Release()
+	if b.share.Release(); b.unpin != nil {
+		b.unpin()
+	}
 }
 
 type reader struct {

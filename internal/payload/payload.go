@@ -74,9 +74,10 @@ func (b *Budget) Read(ctx context.Context, r io.Reader, length int64, encoding s
 	return body, nil
 }
 
-// Join copies segments into one body, waiting for the budget until ctx is done. The caller
-// must release the result, and must hold no other body of this budget.
-func (b *Budget) Join(ctx context.Context, segments [][]byte) (*Body, error) {
+// Rewrite copies segments into one body, which keeps the original in memory for as long as it is
+// itself. It waits for the budget until ctx is done. The caller must release the result, and must
+// hold no other body of this budget.
+func (b *Budget) Rewrite(ctx context.Context, original *Body, segments [][]byte) (*Body, error) {
 	var size int64
 	for _, segment := range segments {
 		size += int64(len(segment))
@@ -92,7 +93,8 @@ func (b *Budget) Join(ctx context.Context, segments [][]byte) (*Body, error) {
 	for _, segment := range segments {
 		joined.bytes = append(joined.bytes, segment...)
 	}
-	return &Body{spool: spool{budget: b, share: share, size: size, raw: joined}, plain: true, users: 1}, nil
+	unpin, _ := original.Pin() // the caller holds it
+	return &Body{spool: spool{budget: b, share: share, size: size, raw: joined}, plain: true, users: 1, unpin: unpin}, nil
 }
 
 // receive reads the body as it comes, and ends with all of it in memory.

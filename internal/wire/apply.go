@@ -62,6 +62,9 @@ func (r *Request) Apply(p Patch) [][]byte {
 	if p.Model != "" && p.Model != r.Model && !overridden.Get("model").Exists() {
 		w.setModel(p.Model)
 	}
+	if r.abridged != nil {
+		return r.abridged.expand(w.Splice.Apply(r.body))
+	}
 	return w.Splice.Apply(r.body)
 }
 

@@ -12,7 +12,7 @@ import (
 func TestTheEndOfThePathNamesTheCall(t *testing.T) {
 	for base, routes := range map[string][]wire.Route{"/p/x/v1": {
 		{Wire: wire.Chat, Suffix: "/chat/completions"},
-		{Wire: wire.Responses, Suffix: "/responses/compact"},
+		{Wire: wire.Responses, Suffix: "/responses/compact", Compacting: true},
 		{Wire: wire.Responses, Suffix: "/responses/input_tokens", Counting: true},
 		{Wire: wire.Messages, Suffix: "/messages/count_tokens", Counting: true},
 		{Wire: wire.Gemini, Suffix: "/models/a/b:free:streamGenerateContent", Model: "a/b:free", Stream: true},

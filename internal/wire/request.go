@@ -27,12 +27,15 @@ type Request struct {
 	Model       string
 	Stream      bool
 	Attachments []Attachment // in body order
+	Size        int          // of the body
 
 	wire    *adapter
 	body    []byte
 	root    value  // the object that holds the request's parameters
 	list    value  // its messages
 	listKey string // their key
+	// abridged holds the payloads that body lacks, if any.
+	abridged *Abridgement
 }
 
 // Parse finds the attachments in a body, which the Request aliases.
@@ -44,7 +47,7 @@ func (r Route) Parse(body []byte) (*Request, error) {
 	if !root.IsObject() {
 		return nil, fmt.Errorf("%w: the body is not an object", ErrMalformed)
 	}
-	req := &Request{Model: r.Model, Stream: r.Stream, wire: r.Wire.adapter(), body: body, root: root}
+	req := &Request{Model: r.Model, Stream: r.Stream, Size: len(body), wire: r.Wire.adapter(), body: body, root: root}
 	if r.Model == "" {
 		model, stream := root.Pair("model", "stream")
 		req.Model, req.Stream = model.Text(), stream.IsTrue()
