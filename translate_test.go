@@ -150,6 +150,13 @@ func TestATranslatedRequestsAttachmentsFareAsAnyOthers(t *testing.T) {
 			}
 			wantCalls(t, r.eye, fake.Reading, 2)
 		})
+		t.Run("blind, with eyes that borrow the caller's key", func(t *testing.T) {
+			r := chatOnlyRig(t, blind, mainProvider(lendeye.Provider{Models: map[string]lendeye.Model{
+				"m": {Abilities: lendeye.Abilities{Vision: new(false)}}, "looker": {Abilities: vouched},
+			}}), func(c *lendeye.Config) { c.Eyes.Models = []string{"main/looker"} })
+			r.upstream.Models["looker"], r.upstream.Keys = fake.Model{}, []string{callerKey}
+			r.send(w, turns...).ok(t, "inlined=0, described=2, noted=0")
+		})
 		t.Run("sighted, with limits that it does not state", func(t *testing.T) {
 			r := chatOnlyRig(t, fake.Model{MaxSide: 80, NoUserAfterTool: true}, saysChatOnly(lendeye.Provider{Abilities: vouched}))
 			for _, attempts := range []int{3, 1} {

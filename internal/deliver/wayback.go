@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// keepAliveEvery is how long a client hears nothing while calls are held. A provider that has
+	// keepAliveEvery is how long a client hears nothing, as while calls are held. A provider that has
 	// been silent for longestSilence is left to the client's own patience.
 	keepAliveEvery, longestSilence = 5 * time.Second, 10 * time.Minute
 	// closeWait is how long the end of a finished answer is awaited, to keep its connection.
@@ -74,11 +74,10 @@ type translatedBody struct {
 	sent int
 	// heard and spoke are when the provider and the client last got through.
 	heard, spoke time.Time
-	// began means that there was output before the end, and holding that the latest bytes gave none.
-	began, holding bool
-	// ended means that out is the last, and closed that the provider's body has ended too.
-	ended, closed bool
-	failure       []byte
+	// began means that there was output before the end, ended that out is the last, and closed
+	// that the provider's body has ended too.
+	began, ended, closed bool
+	failure              []byte
 }
 
 func (b *translatedBody) Read(p []byte) (int, error) {
@@ -99,13 +98,12 @@ func (b *translatedBody) Close() error { return b.chat.Close() }
 
 // advance adds to out what the provider's next bytes give, or a keep-alive if that is due.
 func (b *translatedBody) advance() {
-	c, came := b.next()
+	c, came := b.await(keepAliveEvery)
 	now, had := b.now(), len(b.out)
 	if came {
 		b.heard, b.out = now, b.answer.Write(b.out, c.data)
 	}
-	b.holding = len(b.out) == had
-	if b.holding && now.Sub(b.spoke) >= keepAliveEvery && now.Sub(b.heard) < longestSilence {
+	if len(b.out) == had && now.Sub(b.spoke) >= keepAliveEvery && now.Sub(b.heard) < longestSilence {
 		b.out = b.answer.KeepAlive(b.out)
 	}
 	if len(b.out) > had {
@@ -116,20 +114,7 @@ func (b *translatedBody) advance() {
 	}
 }
 
-// next returns the provider's next bytes. Only while something is held does it watch the clock,
-// which would cost flowing text a goroutine for each event.
-func (b *translatedBody) next() (c chunk, came bool) {
-	if b.began && b.holding {
-		return b.await(keepAliveEvery)
-	}
-	if b.pending != nil {
-		c, b.pending = <-b.pending, nil
-		return c, true
-	}
-	n, err := b.chat.Read(b.buf)
-	return chunk{b.buf[:n], err}, true
-}
-
+// await returns the provider's next bytes, if they come in time.
 func (b *translatedBody) await(wait time.Duration) (c chunk, came bool) {
 	if b.pending == nil {
 		b.pending = readAside(b.chat, b.buf)

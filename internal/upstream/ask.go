@@ -42,7 +42,20 @@ func RefusalIn(err error) refusal.Refusal {
 // Ask makes one side call. It never waits out a rate limit and never starts a
 // cooldown. A model that refuses an optional parameter is asked again without
 // any, and from then on.
+//
+// A request's side calls come before the request itself, so they may be the first to meet a
+// missing wire. They then take Chat, and leave the proof to the request.
 func (t Target) Ask(ctx context.Context, p wire.Prompt) (wire.Answer, error) {
+	answer, err := t.askOnWire(ctx, p)
+	if t.OnTrial && RefusalIn(err).NoSuchPath() {
+		if answer, err := t.OnChat().Ask(ctx, p); !RefusalIn(err).NoSuchPath() {
+			return answer, err
+		}
+	}
+	return answer, err
+}
+
+func (t Target) askOnWire(ctx context.Context, p wire.Prompt) (wire.Answer, error) {
 	plain := t.Registry().plain
 	_, p.Plain = plain.Get(t.ID())
 	p.Model, p.Extra = t.Model, t.extra()
