@@ -24,7 +24,7 @@ func TestAPackageImportsOnlyFromRowsBelowIt(t *testing.T) {
 		"prepare",
 		"reading",
 		"sight",
-		"upstream ocrtest",
+		"upstream translate ocrtest",
 		"config",
 		"wire document ocr",
 		"wording workspace fetch",

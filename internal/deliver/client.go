@@ -1,0 +1,106 @@
+package deliver
+
+import (
+	"context"
+	"io"
+	"sync"
+
+	"github.com/lendeye/lendeye/internal/payload"
+	"github.com/lendeye/lendeye/internal/prepare"
+	"github.com/lendeye/lendeye/internal/reading"
+	"github.com/lendeye/lendeye/internal/translate"
+	"github.com/lendeye/lendeye/internal/upstream"
+	"github.com/lendeye/lendeye/internal/wire"
+	"github.com/lendeye/lendeye/internal/wording"
+)
+
+// A clientBody is a client's body, or a rewritten copy of it. One that does not parse goes on as it came.
+type clientBody struct {
+	raw    *payload.Body
+	parsed *wire.Request
+}
+
+func (b clientBody) write(p *wire.Patch) [][]byte {
+	if p == nil || b.parsed == nil {
+		return [][]byte{b.raw.Raw()}
+	}
+	return b.parsed.Apply(*p)
+}
+
+func (b clientBody) open(segments [][]byte) io.ReadCloser { return b.raw.Open(segments) }
+func (b clientBody) thinking() []uint64                   { return b.parsed.Thinking() }
+
+// A clientRequest is the source of a request that came through the transport.
+type clientRequest struct {
+	sender *Sender
+	job    reading.Job
+	route  wire.Route
+	body   clientBody
+	// attachments holds none. The forms take theirs from it, and so share its time.
+	attachments *prepare.Request
+	// asItCame is made once, for all the targets that take it.
+	asItCame *form
+}
+
+func (c *clientRequest) form(ctx context.Context, t upstream.Target, trial translate.Lessons) (*form, error) {
+	if t.Wire != c.route.Wire {
+		return c.translated(ctx, t, trial)
+	}
+	if c.asItCame != nil {
+		return c.asItCame, nil
+	}
+	stripped, changed := c.withoutEnvelopes()
+	if !changed {
+		c.asItCame = c.formOf(ctx, c.route, c.body)
+		return c.asItCame, nil
+	}
+	b, err := c.rewrite(ctx, c.route, stripped)
+	if err != nil {
+		return nil, err
+	}
+	return c.formOf(ctx, c.route, b), nil
+}
+
+// withoutEnvelopes takes out what earlier translated turns left in the conversation.
+func (c *clientRequest) withoutEnvelopes() (segments [][]byte, changed bool) {
+	if c.body.parsed == nil || !c.route.Wire.Traits().Translatable {
+		return nil, false
+	}
+	return translate.StripEnvelopes(c.route.Wire, c.body.raw.Bytes())
+}
+
+// rewrite returns a body that takes the place of the client's, and must be released.
+func (c *clientRequest) rewrite(ctx context.Context, route wire.Route, segments [][]byte) (clientBody, error) {
+	raw, err := c.sender.copies.Rewrite(ctx, c.body.raw, segments)
+	if err != nil {
+		return clientBody{}, err
+	}
+	parsed, err := c.sender.parse(ctx, route, raw.Bytes())
+	if err != nil {
+		raw.Release()
+	}
+	return clientBody{raw, parsed}, err
+}
+
+func (c *clientRequest) formOf(ctx context.Context, route wire.Route, b clientBody) *form {
+	f := &form{route: route, body: b, attachments: c.attachments}
+	if b.raw != c.body.raw {
+		f.own = b.raw
+	}
+	if b.parsed == nil {
+		return f
+	}
+	f.model, f.stream = b.parsed.Model, b.parsed.Stream
+	if len(b.parsed.Attachments) > 0 {
+		found := c.sender.preparer.Recognise(ctx, c.job, b.raw, b.parsed)
+		f.attachments = c.attachments.With(found, b.parsed.Size, offeredTools(b.parsed))
+	}
+	return f
+}
+
+func offeredTools(parsed *wire.Request) func() wording.Tools {
+	return sync.OnceValue(func() (tools wording.Tools) {
+		tools.UnderstandMedia, _ = parsed.Tool(wording.UnderstandMediaTool)
+		return tools
+	})
+}
