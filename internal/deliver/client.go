@@ -49,28 +49,52 @@ func (c *clientRequest) form(ctx context.Context, t upstream.Target, trial trans
 	if c.asItCame != nil {
 		return c.asItCame, nil
 	}
-	stripped, changed := c.withoutEnvelopes()
-	if !changed {
-		c.asItCame = c.formOf(ctx, c.route, c.body)
-		return c.asItCame, nil
-	}
-	b, err := c.rewrite(ctx, c.route, stripped)
+	b, err := c.withoutEnvelopes(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return c.formOf(ctx, c.route, b), nil
+	f := c.formOf(ctx, c.route, b)
+	if f.own == nil {
+		c.asItCame = f
+	}
+	return f, nil
 }
 
 // withoutEnvelopes takes out what earlier translated turns left in the conversation.
-func (c *clientRequest) withoutEnvelopes() (segments [][]byte, changed bool) {
+func (c *clientRequest) withoutEnvelopes(ctx context.Context) (clientBody, error) {
 	if c.body.parsed == nil || !c.route.Wire.Traits().Translatable {
-		return nil, false
+		return c.body, nil
 	}
-	return translate.StripEnvelopes(c.route.Wire, c.body.raw.Bytes())
+	return c.rewrite(ctx, c.route, func(body []byte) ([][]byte, error) {
+		stripped, _ := translate.StripEnvelopes(c.route.Wire, body)
+		return stripped, nil
+	})
 }
 
-// rewrite returns a body that takes the place of the client's, and must be released.
-func (c *clientRequest) rewrite(ctx context.Context, route wire.Route, segments [][]byte) (clientBody, error) {
+// A rewriter returns a body's new segments, or nil to leave it as it is.
+type rewriter func(body []byte) ([][]byte, error)
+
+// rewrite returns the client's body after a change that gives it a route. Where it can, it works
+// around the large attachments, which are then neither scanned nor copied.
+func (c *clientRequest) rewrite(ctx context.Context, route wire.Route, change rewriter) (clientBody, error) {
+	// A compaction's answer repeats parts of its request, so that needs them whole.
+	if c.body.parsed != nil && !c.route.Compacting {
+		if short := c.body.parsed.Abridge(); short != nil {
+			b, err := c.copyAfter(ctx, route, change, short.Body)
+			if err != nil || b == c.body || short.Restore(b.parsed) {
+				return b, err
+			}
+			b.raw.Release()
+		}
+	}
+	return c.copyAfter(ctx, route, change, c.body.raw.Bytes())
+}
+
+func (c *clientRequest) copyAfter(ctx context.Context, route wire.Route, change rewriter, body []byte) (clientBody, error) {
+	segments, err := change(body)
+	if err != nil || segments == nil {
+		return c.body, err
+	}
 	raw, err := c.sender.copies.Rewrite(ctx, c.body.raw, segments)
 	if err != nil {
 		return clientBody{}, err
@@ -84,7 +108,7 @@ func (c *clientRequest) rewrite(ctx context.Context, route wire.Route, segments 
 
 func (c *clientRequest) formOf(ctx context.Context, route wire.Route, b clientBody) *form {
 	f := &form{route: route, body: b, attachments: c.attachments}
-	if b.raw != c.body.raw {
+	if b != c.body {
 		f.own = b.raw
 	}
 	if b.parsed == nil {
