@@ -120,7 +120,7 @@ func TestAFrameIsReadWholeWhenTheEarlierReadingIsCut(t *testing.T) {
 		}
 		return nil
 	}
-	got := r.sendLoop(first, page.PNG())
+	got := r.send(lendeye.Chat, loop(first, page.PNG())...).ok(t, "inlined=0, described=1, noted=1, cut=1").report.Attachments
 	wantIn(t, got[0].Told, "to save room")
 	wantIn(t, got[1].Told, "Plan and alerts", "546,330 144x40")
 }

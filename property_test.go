@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"image"
 	"math/rand/v2"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -172,5 +173,67 @@ func (s *saga) wantEveryTurnTaken(r *rig, w lendeye.Wire, model string, scans bo
 			return
 		}
 		wantIn(r.t, lastTurn(r.t, r.upstream).Text, s.words...)
+	}
+}
+
+// A hostile provider has limits and habits that it does not announce, beyond those of a fussy model.
+type hostile struct {
+	mostBytes  int    // past which it hangs up
+	dead, blot string // a URL that it cannot fetch, and text that it does not take
+}
+
+func (h hostile) refuses(w http.ResponseWriter, _ *http.Request, body []byte) bool {
+	switch {
+	case h.mostBytes > 0 && len(body) > h.mostBytes:
+		panic(http.ErrAbortHandler)
+	case h.dead != "" && bytes.Contains(body, []byte(h.dead)):
+		http.Error(w, `{"error":{"message":"403 Forbidden for `+h.dead+`"}}`, http.StatusForbidden)
+	case h.blot != "" && bytes.Contains(body, []byte(h.blot)):
+		http.Error(w, `{"error":{"message":"Request rejected (E77)"}}`, http.StatusBadRequest)
+	default:
+		return false
+	}
+	return true
+}
+
+// Each request is one that the provider would take with its attachments cut to short notes.
+func TestATurnThatWouldPassWithNotesPasses(t *testing.T) {
+	t.Parallel()
+	const deadURL = "http://127.0.0.1:1/floorplan.png"
+	wires := append(wire.Names(), wire.Messages, wire.Responses)
+	for seed := range 28 {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			s := &saga{random: rand.New(rand.NewPCG(uint64(seed), 7))}
+			w, translated := lendeye.Wire(wires[seed%len(wires)]), seed%len(wires) >= len(wire.Names())
+			model := fussy(w, s.random)
+			model.MaxPromptTokens, model.NoUserAfterTool = 1500+s.random.IntN(3000), s.random.IntN(3) == 0
+			var h hostile
+			if s.random.IntN(2) == 0 {
+				h.mostBytes = 70_000
+			}
+			if s.random.IntN(3) == 0 {
+				h.blot = []string{"<reading", `\u003creading`, `"text":" "`}[s.random.IntN(3)]
+			}
+			if s.random.IntN(2) == 0 && w != lendeye.Ollama {
+				h.dead = deadURL
+				s.turns = append(s.turns, fake.User(fake.Text("A plan."), fake.ImageURL(deadURL)))
+			}
+			r := newRig(t, model)
+			r.upstream.ChatOnly = translated
+			r.front(h.refuses)
+			wordyEye(r)
+			for turn := range 3 {
+				s.grow()
+				parts := []fake.Part{fake.Text(" "), fake.Image(fake.Noisy(130, 110, uint32(turn)))}
+				if w != lendeye.Ollama && s.random.IntN(2) == 0 {
+					parts[1] = fake.File("a.log", "text/plain", longText(300+turn))
+				}
+				s.turns = append(s.turns, fake.Assistant(fake.Text("ok")), fake.User(parts...))
+				if x := r.send(w, s.turns...); x.status != 200 {
+					t.Fatalf("turn %d on %s, %+v, %+v: %d after %q: %s", turn, w, model, h, x.status, x.report.Repairs, x.body)
+				}
+				wantIn(t, lastTurn(t, r.upstream).Text, s.words...)
+			}
+		})
 	}
 }

@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -208,20 +207,6 @@ func TestAPassingServerErrorCostsOneResendAndNoPicture(t *testing.T) {
 	}
 	if x := r.send(lendeye.Chat, showing(shot(1))).ok(t, oneInlined); !bytes.Equal(lastTurn(t, r.upstream).Body, x.sent) {
 		t.Error("the request was changed")
-	}
-}
-
-func TestAnOverflowCutsOlderReadingsToALine(t *testing.T) {
-	r := newRig(t, fake.Model{Blind: true, MaxPromptTokens: 2000}, vision(false))
-	r.eye.Script = func(c fake.Call) *fake.Reply {
-		return &fake.Reply{Text: fake.Shows(c.Pictures[0].Data) + numbers(1000) + " the end"}
-	}
-	ok := fake.Assistant(fake.Text("ok"))
-	r.send(lendeye.Chat, showing(shot(1)), ok, showing(shot(2)), ok, showing(shot(3))).ok(t, "inlined=0, described=3, noted=0")
-	text := lastTurn(t, r.upstream).Text
-	wantIn(t, text, fake.Shows(shot(1))[:100], fake.Shows(shot(3))+numbers(1000))
-	if n := strings.Count(text, "the end"); n != 1 {
-		t.Errorf("%d readings are whole", n)
 	}
 }
 

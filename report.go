@@ -39,6 +39,8 @@ type Outcome struct {
 	Fate Fate `json:"fate"`
 	// Reason says why it was not passed on as it came.
 	Reason string `json:"reason,omitzero"`
+	// Cut means that the model got less of it than it would have, to fit its context window.
+	Cut bool `json:"cut,omitzero"`
 	// Told is the exact text that the model got in its place or beside it.
 	Told string `json:"text,omitzero"`
 	// By names who read it: PROVIDER/MODEL, "PP-OCRv6" or "tesseract" for local OCR,
@@ -56,7 +58,7 @@ func newOutcome(o prepare.Outcome) Outcome {
 	return Outcome{
 		ID: o.Of.ID(), Path: o.Path, MediaType: o.Of.Type.MediaType, Bytes: o.Of.Size,
 		Width: o.Of.Picture.Width, Height: o.Of.Picture.Height, Fate: Fate(o.Fate), Reason: string(o.Reason),
-		Told: o.Told, By: o.By, Fresh: o.Fresh, Seconds: o.Took.Seconds(), Cost: o.Cost,
+		Cut: o.Cut, Told: o.Told, By: o.By, Fresh: o.Fresh, Seconds: o.Took.Seconds(), Cost: o.Cost,
 	}
 }
 
@@ -113,9 +115,23 @@ func (r Report) Count(fate Fate) (n int) {
 	return n
 }
 
-// Summary returns the counts as in "inlined=1, described=2, noted=0".
+// Summary returns the counts as in "inlined=1, described=2, noted=0". If some of those were cut, ", cut=2" follows.
 func (r Report) Summary() string {
-	return fmt.Sprintf("inlined=%d, described=%d, noted=%d", r.Count(Inlined), r.Count(Described), r.Count(Noted))
+	summary := fmt.Sprintf("inlined=%d, described=%d, noted=%d", r.Count(Inlined), r.Count(Described), r.Count(Noted))
+	if cut := r.CountCut(); cut > 0 {
+		summary += fmt.Sprintf(", cut=%d", cut)
+	}
+	return summary
+}
+
+// CountCut returns how many attachments were cut to fit the context window.
+func (r Report) CountCut() (n int) {
+	for i := range r.Attachments {
+		if r.Attachments[i].Cut {
+			n++
+		}
+	}
+	return n
 }
 
 // A Purpose says why a side call was made.

@@ -113,6 +113,9 @@ func attachmentAttrs(r Report) []slog.Attr {
 		slog.Int("inlined", r.Count(Inlined)), slog.Int("described", r.Count(Described)), slog.Int("noted", r.Count(Noted)),
 		slog.Int("status", r.Status), slog.Duration("took", time.Duration(r.Seconds*1e3)*time.Millisecond),
 	}
+	if cut := r.CountCut(); cut > 0 {
+		attrs = append(attrs, slog.Int("cut", cut))
+	}
 	if readers := readersIn(r); readers != "" {
 		attrs = append(attrs, slog.String("read_by", readers))
 	}

@@ -35,6 +35,8 @@ const (
 	Damaged       Reason = "the file is damaged"
 	UnknownID     Reason = "no stored attachment has this id"
 	StoreAway     Reason = "its id cannot be looked up while lendeye's store is away; the file itself would work"
+	Gone          Reason = "it is a reference to a file that the provider no longer has or cannot open; attached again it would work"
+	Flagged       Reason = "the provider's content filter refused the conversation while it was there"
 	HeldElsewhere Reason = "it is a reference to a file that is held elsewhere, which this model cannot use; attached directly it would work"
 )
 
@@ -67,12 +69,17 @@ const (
 
 // Why an attachment was changed or described. These go to the caller, not to the model.
 const (
-	Blind     Reason = "the model cannot see"
-	Deaf      Reason = "the model does not take audio"
-	Refused   Reason = "the endpoint refused it"
-	Crowded   Reason = "the request has no room for more pictures"
-	Fitted    Reason = "fitted to the endpoint's limits"
-	Converted Reason = "converted to text"
+	Blind      Reason = "the model cannot see"
+	Deaf       Reason = "the model does not take audio"
+	Refused    Reason = "the endpoint refused it"
+	Crowded    Reason = "the request has no room for more pictures"
+	Fitted     Reason = "fitted to the endpoint's limits"
+	Shrunk     Reason = "shrunk to fit the context window"
+	NoRoom     Reason = "the context window has no room for the file itself"
+	Shortened  Reason = "shortened to fit the context window"
+	CutToALine Reason = "cut to a line to fit the context window"
+	LeftOut    Reason = "left out to fit the context window"
+	Converted  Reason = "converted to text"
 )
 
 // ReasonFor returns the reason behind an error, or otherwise if it has none.

@@ -19,6 +19,8 @@ type row struct {
 	Kind     kind                 `json:"kind"`
 	Requests int                  `json:"requests"`
 	Fates    map[lendeye.Fate]int `json:"fates"`
+	// Cut counts those that had to make room.
+	Cut int `json:"cut,omitzero"`
 	// Name is the file's, for an entry that was made on the page.
 	Name string `json:"name,omitzero"`
 	// Attachments is there only when one request was asked for.
@@ -63,7 +65,9 @@ func (j *Journal) find(owner string, id int64) (r row, found bool) {
 func (e *entry) row() row {
 	r := row{Report: e.report, ID: e.id, Kind: e.kind, Requests: e.requests, Fates: map[lendeye.Fate]int{}}
 	for _, m := range e.mentions {
-		r.Fates[m.outcome.Fate]++
+		if r.Fates[m.outcome.Fate]++; m.outcome.Cut {
+			r.Cut++
+		}
 		if e.kind != sent {
 			r.Name = m.outcome.Path
 		}

@@ -30,6 +30,13 @@ func (b clientBody) write(p *wire.Patch) [][]byte {
 func (b clientBody) open(segments [][]byte) io.ReadCloser { return b.raw.Open(segments) }
 func (b clientBody) thinking() []uint64                   { return b.parsed.Thinking() }
 
+func (b clientBody) embedded() []uint64 {
+	if b.parsed == nil {
+		return nil
+	}
+	return b.parsed.Embedded()
+}
+
 // A clientRequest is the source of a request that came through the transport.
 type clientRequest struct {
 	sender *Sender
@@ -115,6 +122,11 @@ func (c *clientRequest) formOf(ctx context.Context, route wire.Route, b clientBo
 		return f
 	}
 	f.model, f.stream = b.parsed.Model, b.parsed.Stream
+	f.lift = func(ctx context.Context, prints []uint64) *form {
+		lifted := c.formOf(ctx, route, clientBody{b.raw, b.parsed.Lift(prints)})
+		lifted.translation = f.translation
+		return lifted
+	}
 	if len(b.parsed.Attachments) > 0 {
 		found := c.sender.preparer.Recognise(ctx, c.job, b.raw, b.parsed)
 		f.attachments = c.attachments.With(found, b.parsed.Size, offeredTools(b.parsed))

@@ -61,6 +61,7 @@ func (composedBody) open(segments [][]byte) io.ReadCloser {
 }
 
 func (composedBody) thinking() []uint64 { return nil }
+func (composedBody) embedded() []uint64 { return nil }
 
 // Assemble returns a message of files and then text, the order in which models do best.
 func Assemble(role, text string, files []wire.Edit) wire.Message {
@@ -100,7 +101,7 @@ func (s *Sender) conversation(job reading.Job, history []Message) conversation {
 	for i, m := range history {
 		size += len(m.Text)
 		for _, a := range m.Attachments {
-			a.Part.Message, a.Part.Offset = i, size
+			a.Part.Message, a.Part.Offset, a.Part.Answered = i, size, i < len(history)-1
 			attachments = append(attachments, a)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/lendeye/lendeye/internal/attachment"
 	"github.com/lendeye/lendeye/internal/prepare"
 	"github.com/lendeye/lendeye/internal/refusal"
+	"github.com/lendeye/lendeye/internal/sight"
 )
 
 // contents is what a request holds that a target could refuse, and its whole size in bytes.
@@ -39,6 +40,16 @@ func (c contents) without(other contents) []prepare.InlinedFile {
 		held[f.ID] = true
 	}
 	return slices.DeleteFunc(slices.Clone(c.Files), func(f prepare.InlinedFile) bool { return held[f.ID] })
+}
+
+// heard returns the lesson that the user has been told of a filter's refusal of the newest message.
+func (c contents) heard() (lesson sight.Lessons) {
+	for _, l := range c.Loads {
+		if !l.Answered {
+			lesson.Heard = append(lesson.Heard, sight.Heard{Key: l.Key, Message: l.Message, Size: l.MessageSize})
+		}
+	}
+	return lesson
 }
 
 func (c contents) hasURLs() bool {

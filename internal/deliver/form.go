@@ -29,6 +29,8 @@ type body interface {
 	open([][]byte) io.ReadCloser
 	// thinking returns the marks of its signed thinking blocks.
 	thinking() []uint64
+	// embedded returns the fingerprints of the files in its texts.
+	embedded() []uint64
 }
 
 // A form is a request on the wire of one target. From here on, it makes no difference to its
@@ -43,6 +45,8 @@ type form struct {
 	own *payload.Body
 	// translation is nil on the client's own wire.
 	translation *translation
+	// lift returns the form with some embedded files as attachments. It may be nil.
+	lift func(context.Context, []uint64) *form
 }
 
 func (f *form) release() {
@@ -65,7 +69,7 @@ type builtRequest struct {
 // build writes the request for a target.
 func (f *form) build(t upstream.Target, prepared prepare.Prepared) builtRequest {
 	b, lessons := builtRequest{form: f, prepared: prepared, route: f.route}, prepared.Policy.Profile.Lessons
-	patch := wire.Patch{Flatten: lessons.Flatten}
+	patch := wire.Patch{Flatten: lessons.Flatten, Tidy: lessons.Tidy}
 	if prepared.Changed() {
 		patch.Edits = prepared.Edits
 	}
@@ -78,7 +82,8 @@ func (f *form) build(t upstream.Target, prepared prepare.Prepared) builtRequest 
 	if !f.route.Counting {
 		patch.Overrides = t.Settings().Body
 	}
-	b.patched = f.own != nil || patch.Edits != nil || patch.Flatten || patch.DropThinking > 0 || patch.Model != "" || len(patch.Overrides) > 0
+	b.patched = f.own != nil || patch.Edits != nil || patch.Flatten || patch.Tidy != (wire.Tidy{}) ||
+		patch.DropThinking > 0 || patch.Model != "" || len(patch.Overrides) > 0
 	if b.patched {
 		b.body = f.body.write(&patch)
 	} else {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/lendeye/lendeye/internal/attachment"
 	"github.com/lendeye/lendeye/internal/catalog"
@@ -12,25 +13,28 @@ import (
 	"github.com/lendeye/lendeye/internal/reading"
 	"github.com/lendeye/lendeye/internal/refusal"
 	"github.com/lendeye/lendeye/internal/sight"
+	"github.com/lendeye/lendeye/internal/wire"
 )
 
 // A repair is one change to how a request is put to a target.
 type repair struct {
 	name string
 	// lesson is remembered if the target then accepts.
-	lesson             sight.Lessons
-	describeAll, brief bool
+	lesson      sight.Lessons
+	describeAll bool
+	// adds means that it builds on the repairs before it although it gives up on something.
+	adds bool
 	// noSideCalls spends only stored readings and OCR.
 	noSideCalls bool
 }
 
 // givesUp reports whether the repair stops sending some attachments.
-func (r repair) givesUp() bool { return r.describeAll || len(r.lesson.Refused) > 0 }
+func (r repair) givesUp() bool { return (r.describeAll || len(r.lesson.Refused) > 0) && !r.adds }
 
 // applyTo returns a policy with the repair on trial.
 func (r repair) applyTo(p prepare.Policy) prepare.Policy {
 	p.Trial, p.Profile.Lessons = p.Trial.Add(r.lesson), p.Profile.Lessons.Add(r.lesson)
-	p.DescribeAll, p.Brief = p.DescribeAll || r.describeAll, p.Brief || r.brief
+	p.DescribeAll = p.DescribeAll || r.describeAll
 	if r.noSideCalls {
 		p.Effort = min(p.Effort, reading.LocalOnly)
 	}
@@ -60,7 +64,7 @@ func mayBeAboutAttachments(r refusal.Refusal) bool {
 			http.StatusUnsupportedMediaType, http.StatusUnprocessableEntity,
 		}, r.Status)
 	}
-	return r.Class.Attachment() || r.Class == refusal.Signature || r.Class == refusal.ContextLength
+	return r.Class.Attachment() || r.Class == refusal.Signature || r.Class == refusal.ContextLength || r.Class == refusal.Moderation
 }
 
 // mayPass reports whether an error could have gone by itself, so that what followed
@@ -82,10 +86,10 @@ func (r rejection) repairs() []repair {
 	switch {
 	case r.refusal.Class == refusal.Signature:
 		return []repair{{name: "drop thinking", lesson: sight.Lessons{StaleThinking: r.thinking[max(0, len(r.thinking)-1):]}}}
-	case r.refusal.Class == refusal.ContextLength && c.Text:
-		return []repair{{name: "shorten documents", lesson: sight.Lessons{Window: r.stated(refusal.Tokens)}}, {name: "shorten readings", brief: true}}
-	case r.refusal.Class == refusal.ContextLength:
-		return nil
+	case r.refusal.Class == refusal.Moderation:
+		return withheld(c)
+	case r.refusal.Class == refusal.Reference:
+		return r.withoutReferences()
 	case !c.mayHaveCaused(r.refusal):
 		return nil
 	case len(c.Files) == 0:
@@ -178,7 +182,7 @@ func (r rejection) aimed() []repair {
 	case refusal.RequestTooLarge:
 		return []repair{
 			limit("shrink the request", catalog.Limits{MaxRequestBytes: r.stated(refusal.Bytes)}),
-			limit("shrink the request", catalog.Limits{MaxRequestBytes: below(c.size, 32e6, 10e6, 4e6, 1e6)}),
+			limit("shrink the request", catalog.Limits{MaxRequestBytes: smallerRequest(c.size)}),
 		}
 	case refusal.PictureFormat:
 		return []repair{common, redraw, fit("convert", picture.Limits{Formats: []picture.Format{picture.JPEG}})}
@@ -250,6 +254,21 @@ func (c contents) within(limits []picture.Limits) sight.Lessons {
 		}
 	}
 	return lesson
+}
+
+// smallerRequest guesses how many bytes are allowed where so many were refused.
+func smallerRequest(bytes int) int { return below(bytes, 32e6, 10e6, 4e6, 1e6) }
+
+// tidying lists the repairs of what stands beside the attachments. They lose nothing, so they come first.
+func tidying(r refusal.Refusal) []repair {
+	list := []repair{{name: "tidy", lesson: sight.Lessons{Tidy: wire.Tidy{Blanks: true, Detail: true, Order: true}}}}
+	if strings.Contains(strings.ToLower(r.Message), "detail") {
+		list = []repair{
+			{name: "tidy", lesson: sight.Lessons{Tidy: wire.Tidy{Detail: true}}},
+			{name: "tidy", lesson: sight.Lessons{Tidy: wire.Tidy{NoDetail: true}}}, list[0],
+		}
+	}
+	return list
 }
 
 // fewer guesses how many pictures are allowed where so many were refused.

@@ -28,7 +28,7 @@ func firstState(o outcome) state {
 }
 
 func (s step) String() string {
-	words := []string{[]string{"latest", "first", "resend", "canary", "repair:", "retranslate", "chat"}[s.action]}
+	words := []string{[]string{"latest", "first", "resend", "canary", "repair:", "retranslate", "chat", "cut:", "lift"}[s.action]}
 	for _, o := range s.options {
 		words = append(words, o.name+",")
 	}
@@ -67,7 +67,7 @@ func TestWhatFollowsTheFirstAttempt(t *testing.T) {
 		"blindness, proven":               {refused(400, refusal.ModelBlind), canary(sight.Blind), "repair: describe"},
 		"blindness, contradicted":         {refused(400, refusal.ModelBlind), canary(sight.Sees), "repair: " + general},
 		"a vague 400":                     {refused(400, refusal.Unknown), nil, "canary"},
-		"a vague 400 from one that sees":  {refused(400, refusal.Unknown), canary(sight.Sees), "repair: move, convert and shrink, shrink, describe the oldest, describe"},
+		"a vague 400 from one that sees":  {refused(400, refusal.Unknown), canary(sight.Sees), "repair: tidy, move, convert and shrink, shrink, describe the oldest, describe"},
 		"a vague 404":                     {refused(404, refusal.Unknown), nil, "canary"},
 		"a vague 404 on trial":            {refused(404, refusal.Unknown), func(s *state) { s.onTrial, s.noRepairs = true, true }, "chat"},
 		"a vague 404 on Chat too":         {refused(404, refusal.Unknown), func(s *state) { s.secondWire = true }, "latest"},
@@ -103,7 +103,7 @@ func TestWhatTheClientGetsAfterTheLastRepair(t *testing.T) {
 	} {
 		s := firstState(test.first)
 		s.repairsLeft = 1
-		if got := fmt.Sprint(next(s.after(test.first, test.latest), test.latest)); got != test.want {
+		if got := fmt.Sprint(next(s.after(repairing, test.first, test.latest), test.latest)); got != test.want {
 			t.Errorf("%s: %s, want %s", name, got, test.want)
 		}
 	}

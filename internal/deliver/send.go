@@ -1,30 +1,32 @@
 package deliver
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io"
 	"net/http"
+	"net/http/httptrace"
+	"os"
 	"slices"
-	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/lendeye/lendeye/internal/attachment"
-	"github.com/lendeye/lendeye/internal/payload"
 	"github.com/lendeye/lendeye/internal/prepare"
 	"github.com/lendeye/lendeye/internal/refusal"
 	"github.com/lendeye/lendeye/internal/upstream"
+	"github.com/lendeye/lendeye/internal/wire"
 )
 
 const (
 	// firstByteWait is how long a stream may stay silent, or without content,
 	// while another target is ready.
 	firstByteWait = 60 * time.Second
-	// glanceWait is how long an answer's preamble waits for an error that follows
-	// at once, when attachments could be its cause.
-	glanceWait = 100 * time.Millisecond
+	// preambleWait is how long a stream's preamble waits for content or an error, when attachments could cause one.
+	preambleWait = 10 * time.Second
+	// largeBody is the least that a provider may be thought to have hung up on.
+	largeBody = 64 << 10
 	// errorBodyBytes is how much of an error an attempt keeps.
 	errorBodyBytes = 2 << 10
 )
@@ -40,7 +42,8 @@ type call struct {
 	sender   *Sender
 	target   upstream.Target
 	contents contents
-	stream   bool
+	// answers means that the call is for the model's answer, and not for a count or a compaction.
+	stream, answers bool
 	// another means that a further target is ready, and translated that the client gets nothing
 	// before the first content anyway.
 	another, translated bool
@@ -61,7 +64,7 @@ func (d *delivery) send(ctx context.Context, t upstream.Target, built builtReque
 	d.attempts++
 	c := call{
 		sender: d.sender, target: t, contents: contents{built.prepared.Contents, built.size}, stream: built.form.stream,
-		another: another, translated: a.wayBack != nil, heard: func() bool { return false }, finish: func() {},
+		answers: !built.route.Counting && !built.route.Compacting, another: another, translated: a.wayBack != nil, heard: func() bool { return false }, finish: func() {},
 	}
 	if c.stream && another && !d.sender.profiles.Local(t) {
 		var cancel context.CancelCauseFunc
@@ -70,6 +73,10 @@ func (d *delivery) send(ctx context.Context, t upstream.Target, built builtReque
 		defer c.heard()
 	}
 
+	var began atomic.Bool // to send a body that may be too large for the provider
+	if built.size >= largeBody && c.contents.any() {
+		ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteHeaders: func() { began.Store(true) }})
+	}
 	req := t.Forward(ctx, d.template, built.route.Suffix)
 	req.Header.Del("Expect")
 	if built.patched {
@@ -98,7 +105,9 @@ func (d *delivery) send(ctx context.Context, t upstream.Target, built builtReque
 	resp, err := t.RoundTrip(req)
 	if err != nil {
 		c.finish()
-		a.err = err
+		if a.err = err; began.Load() && ctx.Err() == nil && !os.IsTimeout(err) {
+			a.refusal = refusal.Refusal{Class: refusal.RequestTooLarge, Status: http.StatusRequestEntityTooLarge}
+		}
 		return a
 	}
 	switch failure, err := c.receive(resp); {
@@ -107,7 +116,7 @@ func (d *delivery) send(ctx context.Context, t upstream.Target, built builtReque
 		a.err = err
 	case failure != nil:
 		t.Endpoint.Mask(failure) // a translation passes its message on
-		a.resp, a.refusal = resp, refusal.Classify(resp.StatusCode, resp.Header, failure, d.sender.now())
+		a.resp, a.refusal = resp, c.contents.judged(refusal.Classify(resp.StatusCode, resp.Header, failure, d.sender.now()))
 		a.errorBody = string(failure[:min(len(failure), errorBodyBytes)])
 	default:
 		a.resp = resp
@@ -126,25 +135,49 @@ func (c call) receive(resp *http.Response) (failure []byte, err error) {
 	if resp.StatusCode >= http.StatusBadRequest {
 		return takeError(resp, endpoint, c.finish), nil
 	}
-	if resp.StatusCode != http.StatusOK || resp.Header.Get("Content-Encoding") != "" || !c.hasRecourse() && !endpoint.HasSecrets() {
+	encoded := resp.Header.Get("Content-Encoding") != ""
+	if resp.StatusCode != http.StatusOK || encoded || !c.hasRecourse() && !endpoint.HasSecrets() {
 		resp.Body = closing{resp.Body, resp.Body, c.finish}
-		return nil, nil
+		if resp.StatusCode != http.StatusOK || c.stream || !c.hasRecourse() {
+			return nil, nil
+		}
+		opening := c.target.Wire.Opening()
+		whole, text := peek(resp, upstream.MaxErrorBytes)
+		if _, failure = opening.Feed(text); failure != nil {
+			return takeError(resp, endpoint, func() {}), nil
+		}
+		return c.emptiness(opening, whole), nil
 	}
-	s := &stream{body: resp.Body, opening: c.target.Wire.Opening(), finish: c.finish, mask: endpoint.Mask, onError: c.noteStreamError}
+	opening := c.target.Wire.Opening()
+	s := &stream{body: resp.Body, opening: opening, finish: c.finish, mask: endpoint.Mask, onError: c.noteStreamError}
 	resp.Body = s
 	switch {
 	case !c.hasRecourse():
 	case !c.stream && resp.ContentLength > 0 && resp.ContentLength <= upstream.MaxErrorBytes:
 		failure, err = s.drain()
-	case c.stream && (c.another || c.translated || c.sender.failsMidStream.Active(c.target.ID())):
+	case !c.stream || c.another || c.translated || c.sender.failsMidStream.Active(c.target.ID()):
 		failure, err = s.hold(firstByteWait, c.heard)
-	case len(c.contents.Files) > 0:
-		failure, err = s.hold(glanceWait, c.heard)
+	default:
+		failure, err = s.hold(preambleWait, c.heard)
 	}
-	if c.another && s.endedEmpty() && strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream") {
-		err = errEmptyStream
+	switch {
+	case failure != nil || err != nil || !c.hasRecourse():
+		return failure, err
+	case c.another && s.endedEmpty() && !opening.Finished() && strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream"):
+		return nil, errEmptyStream
 	}
-	return failure, err
+	return c.emptiness(opening, s.pending == nil), nil
+}
+
+// emptiness returns the error that an answer with nothing in it amounts to, if attachments could be its cause.
+func (c call) emptiness(opening *wire.Opening, ended bool) (failure []byte) {
+	switch empty, filtered := opening.Empty(); {
+	case !empty || !ended || !c.answers || !c.contents.any():
+		return nil
+	case filtered:
+		return []byte(`{"error":{"status":400,"code":"content_filter","message":"The provider's filter gave no answer."}}`)
+	}
+	return []byte(`{"error":{"status":422,"message":"The provider gave an answer with nothing in it."}}`)
 }
 
 // noteStreamError has the target's streams held after an error in one that a repair might
@@ -153,39 +186,4 @@ func (c call) noteStreamError(event []byte) {
 	if c.contents.any() && mayBeAboutAttachments(refusal.Classify(http.StatusOK, nil, event, c.sender.now())) {
 		c.sender.failsMidStream.Fail(c.target.ID())
 	}
-}
-
-// takeError returns the text of an error response and leaves the response as it
-// came, unless it gives away the endpoint's key.
-func takeError(resp *http.Response, e *upstream.Endpoint, finish func()) []byte {
-	raw, _ := io.ReadAll(io.LimitReader(resp.Body, upstream.MaxErrorBytes)) // the rest, or its error, follows below
-	text, err := payload.Decode(bytes.NewReader(raw), resp.Header.Get("Content-Encoding"), upstream.MaxErrorBytes)
-	if err != nil {
-		text = raw
-	}
-	body := io.MultiReader(bytes.NewReader(raw), resp.Body)
-	if clean := e.Scrub(string(text)); clean != string(text) {
-		body, resp.ContentLength = bytes.NewReader([]byte(clean)), int64(len(clean))
-		resp.Header.Del("Content-Encoding")
-		resp.Header.Set("Content-Length", strconv.Itoa(len(clean)))
-	}
-	for name, values := range resp.Header {
-		for i := 0; i < len(values) && name != "Content-Type"; i++ {
-			values[i] = e.Scrub(values[i])
-		}
-	}
-	resp.Body = closing{body, resp.Body, finish}
-	return append([]byte{}, text...)
-}
-
-// closing is a response body that ends its call when it is closed.
-type closing struct {
-	io.Reader
-	body   io.Closer
-	finish func()
-}
-
-func (c closing) Close() error {
-	defer c.finish()
-	return c.body.Close()
 }

@@ -2,7 +2,8 @@
 //
 // A target first gets the request in its own form (form.go): as it came, or translated to Chat.
 // Every attempt is built from that form. What to do after each is decided by next, a pure function
-// in retry.go, which picks among the repairs in repair.go. The rest is I/O.
+// in retry.go, which picks among the repairs in repair.go and then the cuts in descent.go.
+// The rest is I/O.
 package deliver
 
 import (
@@ -20,6 +21,7 @@ import (
 const (
 	bodyBudget    = 256 << 20
 	copyBudget    = 128 << 20
+	uploadsBudget = 256 << 20
 	parsingBudget = 20 << 20
 	// Each attachment of a request takes about attachmentBytes while it is delivered.
 	attachmentBytes, attachmentsBudget = 3 << 10, 192 << 20
@@ -33,8 +35,8 @@ type Sender struct {
 	now      func() time.Time
 
 	// bodies holds requests as they came, and copies those that were rewritten for a target.
-	bodies, copies       *payload.Budget
-	parsing, attachments *budget.Budget
+	bodies, copies                *payload.Budget
+	parsing, attachments, uploads *budget.Budget
 	// unrepairable holds the requests that no repair helped, with their target and error.
 	unrepairable *backoff.Table[string]
 	// failsMidStream holds the targets that refuse attachments inside a stream.
@@ -46,7 +48,7 @@ func New(profiles *sight.Profiles, preparer *prepare.Preparer, log *slog.Logger,
 	return &Sender{
 		profiles: profiles, preparer: preparer, log: log, now: now,
 		bodies: payload.NewBudget(bodyBudget), copies: payload.NewBudget(copyBudget),
-		parsing: budget.New(parsingBudget), attachments: budget.NewReserving(attachmentsBudget),
+		uploads: budget.New(uploadsBudget), parsing: budget.New(parsingBudget), attachments: budget.NewReserving(attachmentsBudget),
 		unrepairable:   backoff.New[string](sight.FirstBackoff, sight.LongestBackoff, now),
 		failsMidStream: backoff.New[string](sight.LongestBackoff, sight.LongestBackoff, now),
 	}

@@ -19,12 +19,16 @@ import (
 // is nil unless the request was a model call that went to a target.
 func (s *Sender) RoundTrip(job reading.Job, req *http.Request) (*http.Response, *Result, error) {
 	route, ok := wire.Detect(req.URL.Path)
+	if job.Key = upstream.CallerKey(req); isUpload(req) {
+		resp, err := s.passOnUpload(job, req)
+		return resp, nil, err
+	}
 	if !ok || req.Method != http.MethodPost || req.Body == nil || req.Body == http.NoBody {
 		resp, err := passOn(job.Registry, req)
 		return resp, nil, err
 	}
 	// One caller's requests to two providers do not wait for each other.
-	ctx := budget.WithCaller(req.Context(), budget.Caller{Name: job.Owner + "\n" + upstream.CallerKey(req) + "\n" + req.URL.Host + req.URL.Path})
+	ctx := budget.WithCaller(req.Context(), budget.Caller{Name: job.Owner + "\n" + job.Key + "\n" + req.URL.Host + req.URL.Path})
 	raw, err := s.readBody(ctx, req)
 	if errors.Is(err, payload.ErrTooLarge) {
 		return Refuse(req, http.StatusRequestEntityTooLarge, "the request body is over the limit of 128 MiB"), nil, nil

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/lendeye/lendeye/internal/prepare"
+	"github.com/lendeye/lendeye/internal/refusal"
 	"github.com/lendeye/lendeye/internal/sight"
 	"github.com/lendeye/lendeye/internal/translate"
 	"github.com/lendeye/lendeye/internal/upstream"
@@ -25,6 +26,9 @@ type visit struct {
 	preparation *prepare.Preparation
 	built       builtRequest
 
+	// lifted names the files in its texts that are treated as attachments.
+	lifted []uint64
+
 	first, latest *attempt
 	state         state
 	// failureKey names the first error among those that no repair has helped.
@@ -37,6 +41,7 @@ type visit struct {
 // means that the request cannot be put on the target's wire.
 func (v *visit) run(ctx context.Context) (*attempt, error) {
 	d, s := v.delivery, &v.state
+	v.lifted = d.sender.profiles.Lifted(v.target)
 	if err := v.setForm(ctx, translate.Lessons{}); err != nil {
 		return nil, err
 	}
@@ -47,11 +52,19 @@ func (v *visit) run(ctx context.Context) (*attempt, error) {
 		switch step := next(*s, v.latest.outcome()); step.action {
 		case resend:
 			s.resent = true
-			v.repair(ctx, "resend")
+			v.repair(ctx, option{name: "resend"})
 		case askCanary:
 			s.canary = &canaryResult{v.preparation.Recheck(ctx), d.sender.profiles.FailsOnPictures(v.target)}
 		case tryRepairs:
-			s.stuck = !v.tryRepairs(ctx, step.options)
+			if !v.tryOptions(ctx, step.options) {
+				s.stuck = true
+			}
+		case tryCuts:
+			if !v.tryOptions(ctx, step.options) {
+				s.exhausted = true
+			}
+		case lift:
+			v.lift(ctx)
 		case retranslate:
 			if err := v.retranslate(ctx, step.lessons); err != nil {
 				return v.conclude(ctx, finish(*s, v.latest.outcome())), nil
@@ -59,6 +72,7 @@ func (v *visit) run(ctx context.Context) (*attempt, error) {
 		case tryChat:
 			if a, err := v.tryChat(ctx); a != nil || err != nil {
 				v.first.discard()
+				v.latest.discard()
 				return a, err
 			}
 			s.onTrial = false
@@ -71,9 +85,26 @@ func (v *visit) run(ctx context.Context) (*attempt, error) {
 func (v *visit) setForm(ctx context.Context, trial translate.Lessons) error {
 	f, err := v.delivery.source.form(ctx, v.target, trial)
 	if err == nil {
-		v.form, v.preparation = f, f.attachments.For(&v.target)
+		v.use(ctx, f)
 	}
 	return err
+}
+
+func (v *visit) use(ctx context.Context, f *form) {
+	if f.lift != nil && len(v.lifted) > 0 {
+		f = f.lift(ctx, v.lifted)
+	}
+	v.form, v.preparation = f, f.attachments.For(&v.target)
+}
+
+// lift sends the request with the files in its texts as attachments.
+func (v *visit) lift(ctx context.Context) {
+	found, trial := v.form.body.embedded(), v.latest.prepared.Policy.Trial
+	v.lifted, trial.Lifted = append(found, v.lifted...), found
+	v.use(ctx, v.form)
+	v.built = v.form.build(v.target, v.preparation.Run(ctx, repair{lesson: trial}.applyTo(v.preparation.Policy(ctx))))
+	v.repair(ctx, option{name: "lift", kind: free})
+	v.state.baseline, v.state.embedded, v.state.noRepairs = v.latest.outcome(), false, false
 }
 
 // begin takes an attempt as the first.
@@ -89,7 +120,8 @@ func (v *visit) begin(first *attempt, retranslationsLeft int) {
 	if x := v.form.translation; x != nil {
 		s.translation, s.retranslationsLeft = x.lessons, retranslationsLeft
 	}
-	if !s.first.ok() && !s.noRepairs {
+	s.embedded = tooLong(first.refusal) && !d.route.Counting && len(v.form.body.embedded()) > 0
+	if !s.first.ok() && !s.noRepairs || s.embedded {
 		v.failureKey = fmt.Sprint(t.ID(), d.job.Owner, errorKey(first.refusal), v.built.digest())
 		s.unrepairable, s.thinking = d.sender.unrepairable.Active(v.failureKey), v.form.body.thinking()
 	}
@@ -105,14 +137,16 @@ func (v *visit) sendAgain(ctx context.Context, name string) outcome {
 	return before.outcome()
 }
 
-func (v *visit) repair(ctx context.Context, name string) {
-	v.delivery.repairsSpent++
-	before := v.sendAgain(ctx, name)
-	v.state = v.state.after(before, v.latest.outcome())
+func (v *visit) repair(ctx context.Context, o option) {
+	if o.kind == repairing {
+		v.delivery.repairsSpent++
+	}
+	before := v.sendAgain(ctx, o.name)
+	v.state = v.state.after(o.kind, before, v.latest.outcome())
 }
 
-// tryRepairs sends the request under the first option that makes it differ from what was sent.
-func (v *visit) tryRepairs(ctx context.Context, options []option) (sent bool) {
+// tryOptions sends the request under the first option that makes it differ from what was sent.
+func (v *visit) tryOptions(ctx context.Context, options []option) (sent bool) {
 	before := v.built.digest()
 	for _, o := range options {
 		prepared := v.preparation.Run(ctx, o.policy)
@@ -121,7 +155,7 @@ func (v *visit) tryRepairs(ctx context.Context, options []option) (sent bool) {
 		}
 		if built := v.form.build(v.target, prepared); built.digest() != before {
 			v.built = built
-			v.repair(ctx, o.name)
+			v.repair(ctx, o)
 			return true
 		}
 	}
@@ -181,7 +215,7 @@ func (v *visit) conclude(ctx context.Context, s step) *attempt {
 	sender, chosen, other := v.delivery.sender, v.latest, v.first
 	switch {
 	case s.learn:
-		sender.profiles.Learn(ctx, v.target, v.latest.prepared.Policy.Trial)
+		sender.profiles.Learn(ctx, v.target, v.latest.outcome().lessons())
 	case s.giveUp:
 		sender.unrepairable.Fail(v.failureKey)
 	case s.recheck:
@@ -192,6 +226,9 @@ func (v *visit) conclude(ctx context.Context, s step) *attempt {
 	}
 	if s.action == returnFirst {
 		chosen, other = other, chosen
+	}
+	if chosen.refusal.Class == refusal.Moderation {
+		sender.profiles.Learn(ctx, v.target, chosen.outcome().contents.heard())
 	}
 	if other != chosen {
 		other.discard()

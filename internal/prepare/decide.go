@@ -88,9 +88,13 @@ func decide(attachments []Attachment, expansions []expansion, policy Policy, siz
 	outputs := make([]output, 0, len(attachments))
 	for i := range attachments {
 		a, e := &attachments[i], &expansions[i]
-		o := output{decision: route(a, e, &policy), from: a, of: e, brief: e.brief}
+		own := policy.under(e.allowed)
+		o := output{decision: route(a, e, own), from: a, of: e, brief: e.allowed.brief}
+		if o.why == attachment.Refused && e.allowed.described && policy.cut.ForRoom {
+			o.why = attachment.NoRoom
+		}
 		if o.form == asText {
-			outputs = appendDocument(outputs, o, &policy)
+			outputs = appendDocument(outputs, o, own)
 		} else {
 			outputs = append(outputs, o)
 		}
@@ -112,6 +116,10 @@ func decide(attachments []Attachment, expansions []expansion, policy Policy, siz
 func route(a *Attachment, e *expansion, p *Policy) decision {
 	f, kind := &e.file, e.file.Type.Kind
 	switch {
+	case e.allowed.folded:
+		return decision{asNote, attachment.LeftOut}
+	case p.withholds(a):
+		return decision{asNote, attachment.Flagged}
 	case p.keepsFixed(a) && !e.fetched && e.text == nil, e.remote && a.Part.Kind != wire.Picture:
 		return decision{form: asFile}
 	case e.remote && !p.sighted(): // the canary has found so since it was expanded
@@ -229,6 +237,7 @@ func placePictures(outputs []output, p *Policy, size int, tools func() wording.T
 		return
 	}
 	space := room{Limits: p.Profile.EffectiveLimits()}
+	space.Limits = space.Tighten(catalog.Limits{MaxRequestBytes: p.cut.RequestBytes})
 	var candidates []candidate
 	var pictures []*output
 	growth := 0 // of the request so far, by what replaces its attachments
@@ -250,12 +259,16 @@ func placePictures(outputs []output, p *Policy, size int, tools func() wording.T
 	for i, placed := range plan(candidates, space) {
 		o := pictures[i]
 		o.withReading = p.Profile.Verdict.MayDrop() && p.Effort > reading.StoredOnly
+		fitted := attachment.Fitted
+		if most := (picture.Limits{MaxPixels: o.of.allowed.pixels}); !most.Allows(o.picture()) {
+			placed.limits, fitted = placed.limits.Tighten(most), attachment.Shrunk
+		}
 		switch {
 		case placed.crowdedOut:
 			o.decision = decision{asReading, attachment.Crowded}
 		case o.of.remote:
 		case !placed.limits.Allows(o.picture()) || slices.Contains(p.Profile.Lessons.Redraw, o.id()):
-			o.why, o.source, o.limits = attachment.Fitted, fromFitting, placed.limits
+			o.why, o.source, o.limits = fitted, fromFitting, placed.limits
 			if n := o.of.normalised; n != nil {
 				o.limits = o.limits.Tighten(picture.Limits{MaxSide: max(n.Width, n.Height, o.limits.MinSide)})
 			}

@@ -1,6 +1,7 @@
 package prepare
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -28,8 +29,7 @@ type expansion struct {
 	// text is set for a document that was converted, and figures has one for each in its excerpt.
 	text    *reading.Text
 	figures []expansion
-	// brief means that its message is old enough for the policy to cut its readings to a line.
-	brief bool
+	allowed allowance
 }
 
 // hasPictures reports whether expanding brought a sound picture to light.
@@ -47,7 +47,7 @@ func (p *Preparer) expand(ctx context.Context, job reading.Job, attachments []At
 			documents[part.Message]++
 		}
 	}
-	expansions, newest, files := make([]expansion, len(attachments)), attachments[len(attachments)-1].Part.Message, 0
+	expansions, files := make([]expansion, len(attachments)), 0
 	var group errgroup.Group
 	group.SetLimit(slowSteps)
 	for i := range attachments {
@@ -56,17 +56,19 @@ func (p *Preparer) expand(ctx context.Context, job reading.Job, attachments []At
 		if !isPicture {
 			files += base64Size(a.File.Size)
 		}
-		*e = expansion{file: a.File, remote: a.Part.isReference(), filesUpTo: files, brief: policy.Brief && a.Part.Message < newest}
-		if isPicture && !a.Direct || policy.keepsFixed(a) || e.remote && policy.takesReference(&a.Part) {
+		*e = expansion{file: a.File, remote: a.Part.isReference(), filesUpTo: files, allowed: allowanceOf(policy.cut, i)}
+		policy := policy.under(e.allowed)
+		if e.allowed.folded || policy.withholds(a) || isPicture && !a.Direct || policy.keepsFixed(a) || e.remote && policy.takesReference(&a.Part) {
 			continue
 		}
 		tokens := policy.window() / max(documentShare, 2*documents[a.Part.Message])
 		if a.WholePages {
 			tokens = math.MaxInt32
 		}
+		tokens = min(tokens, cmp.Or(e.allowed.room()/bytesPerToken, tokens))
 		start := *e
 		e.remote, e.file.Trouble = false, attachment.Failed // unless the step returns
-		p.spawn(&group, func() { *e = p.expandOne(ctx, job, a, start, &policy, tokens) })
+		p.spawn(&group, func() { *e = p.expandOne(ctx, job, a, start, policy, tokens) })
 	}
 	_ = group.Wait() // the steps return no errors
 	return expansions
@@ -75,6 +77,9 @@ func (p *Preparer) expand(ctx context.Context, job reading.Job, attachments []At
 func (p *Preparer) expandOne(ctx context.Context, job reading.Job, a *Attachment, e expansion, policy *Policy, tokens int) expansion {
 	if e.remote {
 		e.file, e.remote, e.fetched = p.resolve(ctx, job, a), false, true
+		if e.file.Trouble == attachment.HeldElsewhere && slices.Contains(policy.Profile.Lessons.Refused, a.key()) {
+			e.file.Trouble = attachment.Gone
+		}
 	}
 	if e.file.Type.Kind == "" {
 		e.file.Type.Kind = claimed(a.Part.Kind)
@@ -83,14 +88,15 @@ func (p *Preparer) expandOne(ctx context.Context, job reading.Job, a *Attachment
 	case asPicture:
 		e.normalised = p.normaliseIfDirect(ctx, a, e.file)
 	case asText:
+		job.Effort = max(job.Effort, reading.LocalOnly) // a token count has to include the text
 		e.text = new(p.readings.Excerpt(ctx, job, e.file, a.Pages, tokens))
 		a.converted = a.converted || e.text.Record.Fresh
 		e.text.Record.Fresh = a.converted
 		for _, block := range e.text.Excerpt.Blocks {
-			if block.Figure == "" || e.brief {
+			if block.Figure == "" || e.allowed.brief {
 				continue
 			}
-			figure := expansion{file: p.readings.Figure(ctx, job, e.file, block.Figure)}
+			figure := expansion{file: p.readings.Figure(ctx, job, e.file, block.Figure), allowed: allowance{pixels: e.allowed.pixels}}
 			if routePicture(figure.file, policy).form == asPicture {
 				figure.normalised = p.normaliseIfDirect(ctx, a, figure.file)
 			}
@@ -113,6 +119,9 @@ func (p *Preparer) resolve(ctx context.Context, job reading.Job, a *Attachment) 
 	case a.Part.Kind == wire.Video:
 		return attachment.Missing(attachment.Unsupported(attachment.Type{}))
 	case !attachment.IsURL(a.Part.URL):
+		if f, ok := p.readings.Uploaded(ctx, job, a.Part.FileID); ok {
+			return f
+		}
 		return attachment.Missing(attachment.HeldElsewhere)
 	case a.fetched == nil:
 		a.fetched = new(p.readings.FetchAt(ctx, job, a.Part.URL, a.Part.Position))

@@ -22,13 +22,37 @@ type Policy struct {
 	Resolved bool
 	// Trial holds the lessons to remember if the target accepts.
 	Trial sight.Lessons
-	// DescribeAll sends no attachment at all, and Brief cuts older readings to a line.
-	// Neither is remembered.
-	DescribeAll, Brief bool
+	// DescribeAll sends no attachment at all.
+	DescribeAll bool
 
 	// These say what can be read here. Run sets them.
 	transcribes bool
 	converts    func(attachment.Type) bool
+	// cut is the one among the lessons that holds for this request.
+	cut sight.Cut
+}
+
+// under returns the policy for an attachment that is allowed only so much.
+func (p *Policy) under(a allowance) *Policy {
+	if !a.described {
+		return p
+	}
+	narrow := *p
+	narrow.DescribeAll = true
+	return &narrow
+}
+
+// answered reports whether the conversation has gone on since an attachment came.
+func (p *Policy) answered(a *Attachment) bool {
+	return a.Part.Answered || slices.ContainsFunc(p.Profile.Lessons.Heard, func(h sight.Heard) bool {
+		return h.Message == a.Part.Message && h.Size < a.Part.MessageSize && h.Key == a.key()
+	})
+}
+
+// withholds reports whether a filter has refused an attachment that is now history.
+func (p *Policy) withholds(a *Attachment) bool {
+	flagged := p.Profile.Lessons.Flagged
+	return len(flagged) > 0 && slices.Contains(flagged, a.key()) && p.answered(a)
 }
 
 func (p *Policy) sighted() bool { return p.Profile.Verdict != sight.Blind && !p.DescribeAll }

@@ -67,6 +67,11 @@ func (p *Preparer) Forget() {
 	p.encoded.InvalidateAll()
 }
 
+// KeepUpload remembers a file that a provider has given an id, for the requests that name it.
+func (p *Preparer) KeepUpload(ctx context.Context, job reading.Job, id, filename string, data []byte) {
+	task.Run(p.log, func() { p.readings.KeepUpload(ctx, job, id, filename, data) })
+}
+
 // Close stops the preparer's housekeeping.
 func (p *Preparer) Close() { p.encoded.StopAllGoroutines() }
 
@@ -105,6 +110,17 @@ type Part struct {
 	MediaType, URL, FileID string
 	Position               wire.Position
 	Irregular, Fixed       bool
+	MessageSize            int
+	// Answered means that a later message has followed its own.
+	Answered bool
+}
+
+// key names an attachment in lessons, before anything of it is fetched.
+func (a *Attachment) key() string {
+	if a.Part.isReference() {
+		return a.Part.referenceID()
+	}
+	return a.File.ID()
 }
 
 func (p *Part) isReference() bool { return p.URL != "" || p.FileID != "" }
@@ -198,7 +214,7 @@ func (x *Preparation) Run(ctx context.Context, policy Policy) Prepared {
 	defer done()
 	job.Origin, job.Effort, job.Deadline = cmp.Or(x.target, job.Origin), policy.Effort, deadline
 	policy.transcribes = job.Registry.Settings.Eyes.Transcriber != "" || p.readings.Takes(attachment.Type{Kind: attachment.Audio, MediaType: "audio/wav"})
-	policy.converts = p.readings.Takes
+	policy.converts, policy.cut = p.readings.Takes, r.cutOf(policy.Profile.Lessons.Cuts)
 
 	// The verdict is worth a wait only for pictures, and whether documents hold any shows
 	// only once they are expanded.
@@ -214,7 +230,9 @@ func (x *Preparation) Run(ctx context.Context, policy Policy) Prepared {
 	if x.target != nil && policy.Effort >= reading.Models {
 		p.profiles.CountPictures(*x.target, newestPictures(outputs)...)
 	}
-	return write(outputs, results, policy, r.tools)
+	prepared := write(outputs, results, policy, r.tools)
+	prepared.Contents.Talk = r.talk()
+	return prepared
 }
 
 // resolveVerdict gives the target its one chance to prove whether it sees.

@@ -37,11 +37,13 @@ func (p *Preparer) Recognise(ctx context.Context, job reading.Job, body *payload
 	p.decodes.Grow(2 * n * knownBytes)
 	attachments, prints, positions := make([]Attachment, n), make([]fingerprint, n), parsed.Positions()
 	var known []string
+	newest := parsed.Newest()
 	for i := range parsed.Attachments {
 		a, w := &attachments[i], &parsed.Attachments[i]
 		a.Name, a.Part = w.Filename, Part{
 			Kind: w.Kind, Place: w.Place, Message: w.Message, Offset: w.Offset, Size: w.Size,
 			MediaType: w.MediaType, URL: w.URL, FileID: w.FileID, Irregular: w.Irregular, Fixed: w.Fixed,
+			MessageSize: w.MessageSize, Answered: w.Message < newest,
 		}
 		if w.URL != "" {
 			a.Part.Position = positions[i]

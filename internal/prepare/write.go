@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/lendeye/lendeye/internal/attachment"
 	"github.com/lendeye/lendeye/internal/picture"
 	"github.com/lendeye/lendeye/internal/reading"
+	"github.com/lendeye/lendeye/internal/sight"
 	"github.com/lendeye/lendeye/internal/wire"
 	"github.com/lendeye/lendeye/internal/wording"
 )
@@ -33,6 +33,10 @@ type Contents struct {
 	Files []InlinedFile
 	// Text says that it holds text which lendeye put there.
 	Text bool
+	// Loads has one entry for each attachment. Talk estimates the tokens of all else, and Cut is the one that was followed.
+	Loads []Load
+	Talk  int
+	Cut   sight.Cut
 }
 
 // An InlinedFile is a file or a reference that is sent.
@@ -41,56 +45,18 @@ type InlinedFile struct {
 	Kind    attachment.Kind
 	Picture picture.Info
 	Message int
-	URL     bool
-}
-
-// An Outcome says what became of an attachment.
-type Outcome struct {
-	Of attachment.Identity
-	// Path is its path or else its name.
-	Path   string
-	Fate   attachment.Fate
-	Reason attachment.Reason
-	// Told is all the text that the model got for it.
-	Told string
-	// By is its reader. Fresh, Took and Cost cover its figures' readings too.
-	By    string
-	Fresh bool
-	Took  time.Duration
-	Cost  *float64
-}
-
-// NewOutcome returns the outcome of an attachment that was told as a reading.
-func NewOutcome(a *Attachment, r reading.Record, told string) Outcome {
-	o := newOutcome(a, a.File.Identity, decision{form: asReading}, &r)
-	o.Told = told
-	o.add(&r)
-	return o
-}
-
-func newOutcome(a *Attachment, of attachment.Identity, d decision, r *reading.Record) Outcome {
-	of.Type.MediaType = cmp.Or(of.Type.MediaType, a.Part.MediaType)
-	o := Outcome{Of: of, Path: cmp.Or(a.Path, a.Name), Fate: attachment.Inlined, Reason: d.why, By: r.By}
-	switch {
-	case d.form == asNote:
-		o.Fate = attachment.Noted
-	case d.form == asReading && r.Missing != "":
-		o.Fate, o.Reason = attachment.Noted, r.Missing
-	case d.form == asReading || d.form == asText:
-		o.Fate = attachment.Described
-	}
-	return o
-}
-
-func (o *Outcome) add(r *reading.Record) {
-	o.Fresh, o.Took, o.Cost = o.Fresh || r.Fresh, o.Took+r.Took, reading.AddCost(o.Cost, r.Cost)
+	// Reference is the URL or the id that is sent in place of bytes.
+	Reference string
+	URL       bool
 }
 
 // write turns each attachment's outputs into parts. Its outcome is that of the first.
 func write(outputs []output, results []result, policy Policy, tools func() wording.Tools) Prepared {
 	out := Prepared{Policy: policy, Edits: make([]wire.Edit, 0, len(outputs)), Outcomes: make([]Outcome, 0, len(outputs))}
+	out.Contents.Cut, out.Contents.Loads = policy.cut, make([]Load, 0, len(outputs))
 	for i := 0; i < len(outputs); {
 		a := outputs[i].from
+		load := Load{Key: a.key(), Message: a.Part.Message, MessageSize: a.Part.MessageSize, Answered: policy.answered(a)}
 		var edit wire.Edit
 		var outcome Outcome
 		var told []string
@@ -104,13 +70,19 @@ func write(outputs []output, results []result, policy Policy, tools func() wordi
 			}
 			if i == first {
 				outcome = newOutcome(a, r.file.Identity, d, record)
+				outcome.noteCut(o, r)
 			}
 			outcome.add(record)
 			if d.form == asFile || d.form == asPicture {
 				edit.Parts, edit.Move = append(edit.Parts, mediaPart(o, r)), !a.Part.Fixed && policy.moves(a.Part.Place)
 				out.Contents.Files = append(out.Contents.Files, inlined(o, r))
+				load.add(o, r)
 			}
-			if text := textFor(o, d, r, results, &policy, tools); text != "" {
+			text := textFor(o, d, r, results, &policy, tools)
+			if d.why == attachment.LeftOut && i > 0 {
+				text = wording.AlsoLeftOut
+			}
+			if text != "" {
 				edit.Parts, told = append(edit.Parts, wire.Part{Text: text}), append(told, text)
 				out.Contents.Text = true
 			}
@@ -119,6 +91,10 @@ func write(outputs []output, results []result, policy Policy, tools func() wordi
 			edit.Parts = nil
 		}
 		outcome.Told = strings.Join(told, "\n\n")
+		if outcome.Reason != attachment.Flagged {
+			load.Text = len(outcome.Told) / bytesPerToken
+		}
+		out.Contents.Loads = append(out.Contents.Loads, load)
 		out.Edits, out.Outcomes = append(out.Edits, edit), append(out.Outcomes, outcome)
 	}
 	return out
@@ -137,7 +113,7 @@ func mediaPart(o *output, r *result) wire.Part {
 func inlined(o *output, r *result) InlinedFile {
 	f := InlinedFile{ID: o.id(), Kind: r.file.Type.Kind, Picture: r.inline.Info, Message: o.from.Part.Message}
 	if o.of.remote {
-		f.Kind, f.URL = claimed(o.from.Part.Kind), o.from.Part.URL != ""
+		f.Kind, f.Reference, f.URL = claimed(o.from.Part.Kind), cmp.Or(o.from.Part.URL, o.from.Part.FileID), o.from.Part.URL != ""
 	}
 	return f
 }
@@ -158,8 +134,12 @@ func textFor(o *output, d decision, r *result, all []result, policy *Policy, too
 		return documentText(o, file)
 	case d.form == asFile:
 		return file.Label()
+	case d.why == attachment.LeftOut:
+		return file.LeftOut(policy.cut.Folded)
 	case d.form == asNote:
 		return file.Note(d.why)
+	case r.record.Missing == attachment.Unread && policy.Effort == reading.StoredOnly && !o.brief:
+		return file.Unmade()
 	case r.like != nil:
 		return likenessText(o, r, all[r.like.earlier].file.Identity, file)
 	case hasReading && o.brief:
@@ -208,7 +188,7 @@ func describer(o *output, f attachment.File, policy *Policy, tools func() wordin
 	a := o.from
 	file := wording.File{
 		Identity: f.Identity, Name: a.Name, Path: a.Path, Tools: tools(),
-		Sighted: policy.sighted(), Direct: a.Direct, Whole: a.WholeReading,
+		Sighted: policy.sighted(), Direct: a.Direct, Whole: a.WholeReading, Room: o.of.allowed.room(),
 	}
 	if o.label != "" {
 		file.Name, file.Path = o.label, ""

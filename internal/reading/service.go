@@ -116,6 +116,8 @@ type Job struct {
 	// Origin is the target of the request that needs them, or nil.
 	Origin *upstream.Target
 	Owner  string
+	// Key is the one that the caller sent, which tells its uploads from those of others.
+	Key    string
 	Effort Effort
 	// Started is by the Service's clock, and Deadline by the real one.
 	Started, Deadline time.Time

@@ -120,3 +120,17 @@ func quantity(number, measure string) int {
 	}
 	return int(n)
 }
+
+var counts = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b(\d+(?:,\d{3})*)(?: \+ (\d+))?\b`) })
+
+// Used returns how many tokens an overflow says that the request took, or zero.
+func (r Refusal) Used() (used int) {
+	for _, m := range counts().FindAllStringSubmatch(r.Message, -1) {
+		n, _ := strconv.Atoi(strings.ReplaceAll(m[1], ",", "")) // one that is too long is no count
+		added, _ := strconv.Atoi(m[2])
+		if n += added; r.Unit == Tokens && n > r.Limit && n/1000 < r.Limit && (used == 0 || n < used) {
+			used = n
+		}
+	}
+	return used
+}

@@ -35,6 +35,8 @@ const (
 	RequestTooLarge   Class = "request_too_large"
 	Document          Class = "document"
 	Audio             Class = "audio" // an audio or video part
+	// Reference is a file id or a URL that the provider cannot open. It takes the request to tell one.
+	Reference Class = "reference"
 )
 
 // Faults that say nothing about attachments.
@@ -53,7 +55,7 @@ const (
 func (c Class) Attachment() bool {
 	switch c {
 	case WireBlind, ModelBlind, ToolPicture, StringContent, PictureTooLarge, PictureDimensions,
-		TooManyPictures, PictureFormat, PictureCorrupt, PictureURL, RequestTooLarge, Document, Audio:
+		TooManyPictures, PictureFormat, PictureCorrupt, PictureURL, RequestTooLarge, Document, Audio, Reference:
 		return true
 	}
 	return false

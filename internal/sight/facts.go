@@ -6,12 +6,9 @@ import (
 	"encoding/json"
 	"iter"
 	"maps"
-	"reflect"
-	"slices"
 	"time"
 
 	"github.com/lendeye/lendeye/internal/catalog"
-	"github.com/lendeye/lendeye/internal/translate"
 	"github.com/lendeye/lendeye/internal/upstream"
 	"github.com/lendeye/lendeye/internal/wire"
 )
@@ -57,70 +54,6 @@ func (p Proof) answer() catalog.Answer {
 		return catalog.Unknown
 	}
 	return answerOf(new(p.Verdict == Sees))
-}
-
-// Lessons are the repairs that made a target accept a request. Applying them
-// from the start lets the next turn succeed at once.
-type Lessons struct {
-	Subject
-	Limits catalog.Limits `json:"limits,omitzero"`
-	// Window is a context window that a refusal stated.
-	Window int `json:"window,omitzero"`
-	// Move says that pictures must leave tool results.
-	Move bool `json:"move,omitzero"`
-	// Flatten says that text must be sent as strings, not as lists of parts.
-	Flatten bool `json:"flatten,omitzero"`
-	NoPDF   bool `json:"no_pdf,omitzero"`
-	NoAudio bool `json:"no_audio,omitzero"`
-	// Redraw lists, by id, pictures that pass only when encoded afresh.
-	Redraw []string `json:"redraw,omitzero"`
-	// Refused lists, by id, attachments that do not pass in any form.
-	Refused []string `json:"refused,omitzero"`
-	// StaleThinking marks thinking blocks that, with all before them, were
-	// signed over a prefix that has since changed.
-	StaleThinking []uint64 `json:"stale_thinking,omitzero"`
-	// Translation says how requests from another wire have to be written.
-	Translation translate.Lessons `json:"translation,omitzero"`
-}
-
-// Add returns both sets of lessons together.
-func (l Lessons) Add(m Lessons) Lessons {
-	return Lessons{
-		Limits:        l.Limits.Tighten(m.Limits),
-		Window:        cmp.Or(m.Window, l.Window),
-		Move:          l.Move || m.Move,
-		Flatten:       l.Flatten || m.Flatten,
-		NoPDF:         l.NoPDF || m.NoPDF,
-		NoAudio:       l.NoAudio || m.NoAudio,
-		Redraw:        latest(l.Redraw, m.Redraw),
-		Refused:       latest(l.Refused, m.Refused),
-		StaleThinking: latest(l.StaleThinking, m.StaleThinking),
-		Translation:   l.Translation.Add(m.Translation),
-	}
-}
-
-// latest joins two lists and keeps the record small.
-func latest[T comparable](old, added []T) []T {
-	const most = 1024
-	all := slices.Clip(old)
-	for _, v := range added {
-		if !slices.Contains(all, v) {
-			all = append(all, v)
-		}
-	}
-	return all[max(0, len(all)-most):]
-}
-
-// Learn remembers repairs that have just worked.
-func (ps *Profiles) Learn(ctx context.Context, t upstream.Target, added Lessons) {
-	if reflect.ValueOf(added).IsZero() {
-		return
-	}
-	ps.lessons.amend(ctx, t.ID(), func(known Lessons) Lessons {
-		known = known.Add(added)
-		known.Subject = SubjectOf(t)
-		return known
-	})
 }
 
 // Load picks up what other processes have proven or forgotten of a target.

@@ -12,6 +12,7 @@ import (
 	"github.com/lendeye/lendeye/internal/task"
 	"github.com/lendeye/lendeye/internal/translate"
 	"github.com/lendeye/lendeye/internal/upstream"
+	"github.com/lendeye/lendeye/internal/wire"
 )
 
 // newProfiles returns profiles and a target with a setting for vision, which can call nothing.
@@ -79,6 +80,7 @@ func TestAddingLessonsLosesNoField(t *testing.T) {
 	all := Lessons{
 		Limits: catalog.Limits{MaxPictures: 1}, Window: 1, Move: true, Flatten: true, NoPDF: true, NoAudio: true,
 		Redraw: []string{"a"}, Refused: []string{"b"}, StaleThinking: []uint64{1}, Translation: translate.Lessons{MaxOutput: 1},
+		Flagged: []string{"c"}, Heard: []Heard{{Key: "d"}}, Lifted: []uint64{2}, Tidy: wire.Tidy{Order: true}, Cuts: []Cut{{Count: 1}},
 	}
 	for _, sum := range []Lessons{all.Add(Lessons{}), Lessons{}.Add(all)} {
 		for field, value := range reflect.ValueOf(sum).Fields() {

@@ -219,7 +219,7 @@ type Opening struct {
 func (n Name) Opening() *Opening { return &Opening{answer: answer{wire: n.adapter()}} }
 
 // Feed takes the stream's next bytes. It stays undecided through comments,
-// pings and preamble. It decides at the first content, at the finish, after
+// pings and preamble. It decides at the first content, at the end, after
 // 256 KB, or at an error event, whose JSON it returns as failure.
 func (o *Opening) Feed(p []byte) (decided bool, failure []byte) {
 	a := &o.answer
@@ -227,13 +227,24 @@ func (o *Opening) Feed(p []byte) (decided bool, failure []byte) {
 		a.events.feed(p, func(name string, data []byte) {
 			if !o.decided {
 				a.take(name, data)
-				o.decided = a.started || a.finished || a.over
+				o.decided = a.started || a.over || a.finished && (a.CutOff || a.Usage.Output > 0)
 			}
 		})
 		o.size += len(p)
 		o.decided = o.decided || o.size >= maxOpening
 	}
 	return o.decided, a.failure
+}
+
+// Finished reports whether the model has said that it is done.
+func (o *Opening) Finished() bool { return o.answer.finished }
+
+// Empty reports, once the answer has ended, whether it had no content and counted no tokens, and
+// if so whether a filter says that it stopped it.
+func (o *Opening) Empty() (empty, filtered bool) {
+	a := &o.answer
+	empty = !a.started && a.failure == nil && a.Usage.Output == 0 && !a.CutOff && (a.finished || a.over || o.size == 0)
+	return empty, empty && a.Filtered
 }
 
 var thinkTag = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)</?think(ing)?>`) })

@@ -23,10 +23,11 @@ func (e Edit) changes() bool { return e.Parts != nil || e.Move }
 
 // A Patch is every change to one request.
 type Patch struct {
-	Edits        []Edit          // nil, or one per attachment
-	Model        string          // if set
-	DropThinking int             // the first n of Thinking
-	Flatten      bool            // all-text content without cache markers becomes a string, where the wire allows
+	Edits        []Edit // nil, or one per attachment
+	Model        string // if set
+	DropThinking int    // the first n of Thinking
+	Flatten      bool   // all-text content without cache markers becomes a string, where the wire allows
+	Tidy         Tidy
 	Overrides    json.RawMessage // an object merged key by key, nested objects too; null deletes
 }
 
@@ -39,13 +40,20 @@ type rewrite struct {
 	strings []*growing       // in the order first touched
 	growing map[int]*growing // the same, by the offset of their objects
 	placed  map[int][]Part   // what now stands at the offset of a part
+	lifted  map[value][]byte // the escaped text of strings whose embedded files were lifted
+	tidy    Tidy
 }
 
 // Apply returns the patched body as segments that alias the original and the
 // parts' data. Every byte outside a change stays, and equal patches give equal bytes.
 func (r *Request) Apply(p Patch) [][]byte {
-	w := &rewrite{Request: r, growing: map[int]*growing{}, placed: map[int][]Part{}}
-	w.edit(p.Edits)
+	w := &rewrite{Request: r, growing: map[int]*growing{}, placed: map[int][]Part{}, lifted: map[value][]byte{}, tidy: p.Tidy}
+	if p.Edits == nil && p.Tidy != (Tidy{}) {
+		p.Edits = make([]Edit, len(r.Attachments))
+	}
+	if w.edit(p.Edits); p.Tidy.Blanks {
+		w.dropBlanks()
+	}
 	w.insertTurns()
 	w.writeStrings()
 	if p.Flatten && r.wire.flatten != nil {
@@ -75,7 +83,9 @@ func (w *rewrite) edit(edits []Edit) {
 			n++
 		}
 		switch {
-		case !slices.ContainsFunc(edits[i:i+n], Edit.changes):
+		case !slices.ContainsFunc(edits[i:i+n], Edit.changes) && (!w.retouches(a) || a.packed.Exists()):
+		case a.span.to > 0:
+			w.lift(w.Attachments[i:i+n], edits[i:i+n])
 		case a.packed.Exists():
 			w.repack(w.Attachments[i:i+n], edits[i:i+n])
 		default:
@@ -86,7 +96,7 @@ func (w *rewrite) edit(edits []Edit) {
 
 func (w *rewrite) place(a *Attachment, parts []Part) {
 	switch {
-	case len(parts) == 1 && parts[0].Original:
+	case len(parts) == 1 && parts[0].Original && !w.retouches(a):
 	case a.rewriter.write != nil:
 		a.rewriter.write(w, a, parts)
 	default:
@@ -151,7 +161,7 @@ func (w *rewrite) asList(list value) {
 func (w *rewrite) build(a *Attachment, place Place, parts []Part) []built {
 	out := each(parts, func(p Part) built { return w.write(a, place, p) })
 	if last := len(out) - 1; last >= 0 && parts[last].Original {
-		out[last] = a.part.JSON()
+		out[last] = w.original(a)
 	} else if last >= 0 && a.part.IsObject() {
 		for _, key := range w.wire.markers {
 			out[last] = out[last].With(key, a.part.Get(key))
@@ -166,16 +176,16 @@ func (w *rewrite) write(a *Attachment, place Place, p Part) built {
 	case p.isText():
 		return w.wire.text(p.Text, place)
 	case p.Original && w.marked(a.part):
-		return a.part.Without(w.wire.markers...)
+		return w.original(a, w.wire.markers...)
 	case p.Original:
-		return a.part.JSON()
+		return w.original(a)
 	case !a.passesTo(p) || !a.part.IsObject() || a.Fixed:
-		return w.wire.media(mediaOf(p, w.wire.detail))
+		return w.wire.media(mediaOf(p, w.tidy.detail(w.wire.detail)))
 	}
 	if a.Filename != "" {
 		p.Filename = a.Filename
 	}
-	return w.wire.media(mediaOf(p, a.detail)).WithRest(a.part, slices.Concat(w.wire.payload, w.wire.markers)...)
+	return w.wire.media(mediaOf(p, w.tidy.detail(a.detail))).WithRest(a.part, slices.Concat(w.wire.payload, w.wire.markers)...)
 }
 
 func (w *rewrite) marked(part value) bool {
@@ -186,7 +196,7 @@ func (w *rewrite) marked(part value) bool {
 type growing struct {
 	object value
 	key    string
-	head   []byte // escaped
+	head   []byte // escaped; nil for the string as it is
 	tail   [][]byte
 }
 
@@ -194,7 +204,7 @@ type growing struct {
 func (w *rewrite) grow(object value, key string) *growing {
 	g := w.growing[object.Start]
 	if g == nil {
-		g = &growing{object: object, key: key, head: object.Get(key).Escaped()}
+		g = &growing{object: object, key: key}
 		w.growing[object.Start], w.strings = g, append(w.strings, g)
 	}
 	return g
@@ -204,7 +214,13 @@ func (g *growing) add(text string) { g.tail = append(g.tail, jsonspan.Escape(tex
 
 func (w *rewrite) writeStrings() {
 	for _, g := range w.strings {
+		if g.head == nil {
+			g.head = w.escaped(g.object.Get(g.key))
+		}
 		w.Set(g.object, g.key, joinEscaped(append([][]byte{g.head}, g.tail...)))
+	}
+	for text, escaped := range w.lifted { // of two changes to one string, the first counts
+		w.Replace(text, jsonspan.Quote(escaped))
 	}
 }
 

@@ -56,6 +56,8 @@ type Attachment struct {
 	// Offset and Size span the whole part in the body. For a part inside a
 	// string they are its share of that string.
 	Offset, Size int
+	// MessageSize is that of the message or item in the body.
+	MessageSize int
 
 	// Base64 is the payload without a data: prefix or JSON escapes. It aliases
 	// the body when it can, so it may be URL-safe or unpadded.
@@ -112,10 +114,14 @@ func (a *Attachment) setURL(v value) {
 }
 
 func (a *Attachment) setDataURL(b []byte, from value) bool {
-	if len(b) < 5 || !bytes.EqualFold(b[:5], []byte("data:")) {
+	header, data, ok := cutDataURL(b)
+	if !ok {
 		return false
 	}
-	header, data, _ := bytes.Cut(b[5:], []byte(","))
+	a.Irregular = a.Irregular || b[0] != 'd' && b[0] != 'D'
+	for inner, rest, again := cutDataURL(data); again; inner, rest, again = cutDataURL(data) { // a client added a prefix to one
+		header, data, a.Irregular = inner, rest, true
+	}
 	if mediaType, _, _ := bytes.Cut(header, []byte(";")); len(mediaType) > 0 {
 		a.MediaType = string(mediaType)
 	}
@@ -135,11 +141,22 @@ func (a *Attachment) setDataURL(b []byte, from value) bool {
 	return true
 }
 
+func cutDataURL(b []byte) (header, data []byte, ok bool) {
+	if b = bytes.TrimLeft(b, " \t\r\n"); len(b) < 5 || !bytes.EqualFold(b[:5], []byte("data:")) {
+		return nil, nil, false
+	}
+	header, data, _ = bytes.Cut(b[5:], []byte(","))
+	return header, data, true
+}
+
 // sample is how much of a payload is searched for another alphabet. Files are
 // varied enough to show theirs early, and Bytes copes with one that does not.
 const sample = 4096
 
 func (a *Attachment) setBase64(b []byte, from value) {
+	if inside, ok := bytes.CutPrefix(b, []byte("b'")); ok { // as Python prints bytes
+		b, a.Irregular = bytes.TrimSuffix(inside, []byte("'")), true
+	}
 	a.Base64 = b
 	a.Irregular = a.Irregular || len(b)%4 != 0 || containsAny(b[:min(len(b), sample)], "-_ ")
 	// A payload that does not alias the body had escapes, which may have hidden

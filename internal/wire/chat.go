@@ -122,7 +122,7 @@ func (w *rewrite) textsOf(content value) (escaped [][]byte) {
 		case edited && allText(placed):
 			escaped = append(escaped, jsonspan.Escape(joinText(placed)))
 		case !edited && typ.Is("text") && text.IsString():
-			escaped = append(escaped, text.Escaped())
+			escaped = append(escaped, w.escaped(text))
 		default:
 			return nil
 		}

@@ -14,6 +14,7 @@ type site struct {
 	lead     value // the reasoning that must go if owner does
 	packed   value // the parsed string that it was found in
 	piece    value // its own part in packed
+	span     span  // its place in part, if that is a text
 	foreign  bool  // it has another wire's shape
 	rewriter rewriter
 }
@@ -59,6 +60,10 @@ func (f *finder) add(a Attachment, s site) {
 	if s.piece.Exists() {
 		a.Offset, a.Size = a.Offset+s.piece.Start, s.piece.End-s.piece.Start
 	}
+	if s.span.to > 0 {
+		a.Offset, a.Size = a.Offset+s.span.from, s.span.to-s.span.from
+	}
+	a.MessageSize = len(f.message.Raw())
 	s.message, s.call, s.foreign = f.message, f.call, s.foreign || a.foreign
 	if f.place == InSystem || f.place == InAssistant && !f.wire.assistantMedia {
 		s.rewriter.textOnly = true

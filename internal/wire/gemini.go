@@ -116,6 +116,8 @@ func geminiResponse(f *finder, member, part, list value) {
 	for _, text := range response.Members() {
 		if mayBePacked(text.Escaped()) { // spares the allocation of the rewriter
 			f.unpack(text, site{part: text, rewriter: rewriter{write: r.writePacked, textOnly: true}})
+		} else {
+			f.wholeResult(text)
 		}
 	}
 	if !nested.IsArray() {

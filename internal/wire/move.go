@@ -93,6 +93,9 @@ func (w *rewrite) insertTurns() {
 		case t.before:
 			w.Before(t.beside, w.userTurn(t))
 		case w.wire.join == nil || !w.wire.join(w, t.beside, t.built):
+			if said := (Part{Text: wording.BeforeMoved}); w.tidy.Order && w.wire.speaker(t.beside) == InTool {
+				w.After(t.beside, w.wire.message("assistant", []Part{said}, []built{w.wire.text(said.Text, InAssistant)}))
+			}
 			w.After(t.beside, w.userTurn(t))
 		}
 	}

@@ -7,10 +7,18 @@ import (
 	"github.com/lendeye/lendeye/internal/jsonspan"
 )
 
-// unpack finds the attachments of a tool result that a client has packed into
-// a string. The whole string must be content parts, with their data inline:
-// anything else is a file or an answer that the model should read as it is.
+// unpack finds the attachments of a tool result that is a string.
 func (f *finder) unpack(text value, s site) {
+	found := len(f.Attachments)
+	if f.unpackParts(text, s); len(f.Attachments) == found {
+		f.wholeResult(text)
+	}
+}
+
+// unpackParts finds those that a client has packed into
+// it. The whole string must be content parts, with their data inline:
+// anything else is a file or an answer that the model should read as it is.
+func (f *finder) unpackParts(text value, s site) {
 	if !mayBePacked(text.Escaped()) {
 		return
 	}

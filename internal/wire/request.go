@@ -7,8 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lendeye/lendeye/internal/jsonspan"
 	"github.com/zeebo/xxh3"
+
+	"github.com/lendeye/lendeye/internal/jsonspan"
 )
 
 // Errors of Parse.
@@ -58,6 +59,17 @@ func (r Route) Parse(body []byte) (*Request, error) {
 	}
 	slices.SortStableFunc(req.Attachments, func(a, b Attachment) int { return a.Offset - b.Offset })
 	return req, nil
+}
+
+// Newest returns the index of the last message in which the user or the model speaks. Those
+// before it are history.
+func (r *Request) Newest() (newest int) {
+	for i, message := range r.list.Elements() {
+		if speaker := r.wire.speaker(message); speaker == InUser || speaker == InAssistant {
+			newest = i
+		}
+	}
+	return newest
 }
 
 // Tool finds the request's tool that is name under whatever prefix or

@@ -56,6 +56,10 @@ func responsesFind(f *finder, root value) {
 			delete(computer, f.call.Text())
 		case "image_generation_call":
 			responsesGenerated(f, item, lead)
+		case "item_reference":
+			if bytes.HasPrefix(item.Get("id").Bytes(), []byte("ig_")) {
+				responsesGenerated(f, item, lead)
+			}
 		case "code_interpreter_call":
 			responsesPlots(f, item.Get("outputs"))
 		default:
@@ -131,11 +135,12 @@ func responsesRetell(w *rewrite, a *Attachment, text string) {
 
 func responsesGenerated(f *finder, item, lead value) {
 	result, format := item.Pair("result", "output_format")
-	if len(result.Escaped()) == 0 {
+	a := Attachment{Fixed: true, MediaType: "image/" + cmp.Or(format.Text(), "png")}
+	if len(result.Escaped()) > 0 {
+		a.setData(result)
+	} else if a.FileID = item.Get("id").Text(); a.FileID == "" || item.Get("status").Is("failed") {
 		return
 	}
-	a := Attachment{Fixed: true, MediaType: "image/" + cmp.Or(format.Text(), "png")}
-	a.setData(result)
 	f.place = InAssistant
 	f.add(a, site{part: item, owner: item, lead: lead, rewriter: rewriter{write: responsesWriteGenerated}})
 }

@@ -30,6 +30,8 @@ type File struct {
 	Direct bool
 	// Whole lifts the limit on a reading's length.
 	Whole bool
+	// Room, if not zero, lowers that limit to so many bytes.
+	Room int
 }
 
 // Heading returns a line such as `Picture att_… "a.png" (PNG, 64x48, 1.2 kB)`.
@@ -77,6 +79,9 @@ func dimensions(p picture.Info) string { return strconv.Itoa(p.Width) + "x" + st
 func (f File) Note(why attachment.Reason) string {
 	if f.ID() == "" || f.Direct && why != attachment.Unread {
 		f.Tools.UnderstandMedia = "" // it would only come to the same note
+	}
+	if why == attachment.Flagged {
+		f.Tools = Tools{} // they would get round the filter
 	}
 	return "[" + f.Heading() + " was attached, but you were not given it: " + string(why) +
 		". Do not guess at its content." + f.closerLook() + "]"
@@ -201,6 +206,13 @@ func (f File) provenance(r attachment.Reading) string {
 
 func (f File) fence(lead string, r attachment.Reading, advice string) string {
 	room := mostCharacters
+	if all := r.Whole(); f.Room > 0 && len(all) > f.Room {
+		room, f.Whole = min(room, f.Room*utf8.RuneCountInString(all)/len(all)), false
+		if start, wasCut := cut(r.Measured, max(room/3, room-utf8.RuneCountInString(r.Text)-2)); wasCut {
+			r.Measured = start[:max(strings.LastIndexByte(start, '\n'), 0)]
+			lead += " Its measurements are cut short."
+		}
+	}
 	if r.Measured != "" {
 		room -= utf8.RuneCountInString(r.Measured) + len("\n\n")
 	}

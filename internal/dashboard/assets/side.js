@@ -39,6 +39,7 @@ function summary(request) {
     el("div", {}, el("strong.one-line", {}, request.name ?? title(request)), time(request)),
     el("div.tags", {},
       fates.map((fate) => el(`span.fate.${fate}`, {}, `${request.fates[fate]} ${fate}`)),
+      request.cut && el("span.fate.noted", {}, `${request.cut} cut`),
       fault(request),
       request.name && el("span.quiet", {}, title(request).toLowerCase()),
       request.repairs?.length && el("span.quiet", {}, counted(request.repairs.length, "repair"))),
