@@ -98,7 +98,7 @@ func (b *translatedBody) Close() error { return b.chat.Close() }
 
 // advance adds to out what the provider's next bytes give, or a keep-alive if that is due.
 func (b *translatedBody) advance() {
-	c, came := b.await(keepAliveEvery)
+	c, came := b.next()
 	now, had := b.now(), len(b.out)
 	if came {
 		b.heard, b.out = now, b.answer.Write(b.out, c.data)
@@ -114,7 +114,15 @@ func (b *translatedBody) advance() {
 	}
 }
 
-// await returns the provider's next bytes, if they come in time.
+// next returns the provider's next bytes, unless a keep-alive falls due first.
+func (b *translatedBody) next() (c chunk, came bool) {
+	if b.began {
+		return b.await(keepAliveEvery)
+	}
+	n, err := b.chat.Read(b.buf)
+	return chunk{b.buf[:n], err}, true
+}
+
 func (b *translatedBody) await(wait time.Duration) (c chunk, came bool) {
 	if b.pending == nil {
 		b.pending = readAside(b.chat, b.buf)
