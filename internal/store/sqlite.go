@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io/fs"
 	"math"
+	"sync"
 	"time"
 
 	"github.com/ncruces/go-sqlite3"
@@ -18,6 +19,8 @@ type sqliteDB struct {
 	opened          fs.FileInfo
 	id              string
 	readers, writer *sql.DB
+	// statements holds the readers' by their text, of which there are few. They close with the pool.
+	statements sync.Map
 }
 
 const (
@@ -41,7 +44,11 @@ func (db *sqliteDB) each(ctx context.Context, scan func(*sql.Rows) error, query 
 	if err := db.inPlace(); err != nil {
 		return err
 	}
-	rows, err := db.readers.QueryContext(ctx, query, args...)
+	statement, err := db.prepared(ctx, query)
+	if err != nil {
+		return err
+	}
+	rows, err := statement.QueryContext(ctx, args...)
 	if err != nil {
 		return err
 	}
@@ -52,6 +59,18 @@ func (db *sqliteDB) each(ctx context.Context, scan func(*sql.Rows) error, query 
 		}
 	}
 	return rows.Err()
+}
+
+// prepared compiles a query once, since that takes longer than running it.
+func (db *sqliteDB) prepared(ctx context.Context, query string) (*sql.Stmt, error) {
+	if known, ok := db.statements.Load(query); ok {
+		return known.(*sql.Stmt), nil
+	}
+	statement, err := db.readers.PrepareContext(ctx, query)
+	if err == nil {
+		db.statements.Store(query, statement)
+	}
+	return statement, err
 }
 
 // exec runs a statement and counts the rows that it changed.
