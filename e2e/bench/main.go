@@ -50,7 +50,8 @@ func main() {
 		print func()
 	}{
 		{"Proxy", b.proxy}, {"Translation", b.translation}, {"Growth", b.growth}, {"Library", b.library}, {"Footprint", b.footprint},
-		{"Readings", b.readings}, {"OCR", b.ocr}, {"Pictures", b.pictures}, {"Interfaces", b.interfaces}, {"Peer", b.peer},
+		{"Readings", b.readings}, {"OCR", b.ocr}, {"Measuring", b.measuring},
+		{"Pictures", b.pictures}, {"Interfaces", b.interfaces}, {"Peer", b.peer},
 	} {
 		if wanted.MatchString(table.title) {
 			fmt.Printf("\n### %s\n\n", table.title)

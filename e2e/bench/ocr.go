@@ -59,13 +59,18 @@ func (b *bench) ocr() {
 	}
 }
 
+// readingLocally returns the options of a proxy that has PP-OCR and no eyes.
+func (b *bench) readingLocally(folder install.Folder) rig.Options {
+	return rig.Options{
+		Config: strings.Replace(settings(b.upstream, b.upstream, ""), "ocr = false", "", 1),
+		Args:   []string{"--eyes", "ocr"}, Env: []string{"LENDEYE_MODELS=" + string(folder)},
+	}
+}
+
 // warmReading measures a turn with a new picture, in a proxy whose worker runs. The CPU is that of both.
 func (b *bench) warmReading(folder install.Folder, file []byte) (used, wall time.Duration, peak rig.Bytes) {
 	defer b.cleanUp(len(b.cleanups))
-	proxy := b.binary.Serve(b, rig.Options{
-		Config: strings.Replace(settings(b.upstream, b.upstream, ""), "ocr = false", "", 1),
-		Args:   []string{"--eyes", "ocr"}, Env: []string{"LENDEYE_MODELS=" + string(folder)},
-	})
+	proxy := b.binary.Serve(b, b.readingLocally(folder))
 	turn := func() {
 		file = append(file, 0) // the same pixels in another file
 		path, body := fake.Request("chat", "blind", fake.User(fake.Image(file)))
