@@ -132,7 +132,10 @@ func (f File) Answer(r attachment.Reading, question string, region image.Rectang
 	}
 	var lead strings.Builder
 	for i, other := range others {
-		fmt.Fprintf(&lead, ", and as picture %d %s", i+2, File{Identity: other}.Heading())
+		if i == 0 {
+			lead.WriteString(" is picture 1")
+		}
+		fmt.Fprintf(&lead, "; %s is picture %d", File{Identity: other}.Heading(), i+2)
 	}
 	if !region.Empty() {
 		lead.WriteString(", " + regionText(region))
