@@ -347,6 +347,16 @@ func TestAConversationFallsBackAcrossWiresAndReturns(t *testing.T) {
 	})
 }
 
+func TestAConversationOfLendeyesOwnFallsBackOnChatToo(t *testing.T) {
+	r := newRig(t, fake.Model{}, chain(lendeye.Chat, true, true))
+	r.upstream.Script = answering(fake.Turn, refusing(503, "Overloaded"))
+	r.serve("https://other.test", &fake.Provider{ChatOnly: true, Keys: []string{"others-key"}})
+	reply, err := r.engine.NewConversation().Send(t.Context(), lendeye.Turn{To: lendeye.Ref{Model: "main/m", Wire: lendeye.Messages}, Text: "Hello."})
+	if err != nil || reply.Text != "ok" || reply.Report.Provider != "other" {
+		t.Errorf("%+v, %v", reply, err)
+	}
+}
+
 func TestAFallbackThatCannotTakeTheRequestLeavesTheFirstError(t *testing.T) {
 	r := newRig(t, fake.Model{}, chain(lendeye.Chat, true, true))
 	r.upstream.Script = answering(fake.Turn, refusing(503, "Overloaded"))

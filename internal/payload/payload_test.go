@@ -330,3 +330,19 @@ func TestACrowdOfBodiesOfEveryKindGetsThroughASmallBudget(t *testing.T) {
 		}
 	})
 }
+
+func TestARewrittenBodyKeepsItsOriginalUntilItGoes(t *testing.T) {
+	original, err := payload.NewBudget(1<<20).Read(t.Context(), strings.NewReader("as it came"), -1, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	rewritten, err := payload.NewBudget(1<<20).Rewrite(t.Context(), original, [][]byte{original.Raw()[:6], []byte("goes")})
+	if err != nil {
+		t.Fatal(err)
+	}
+	original.Release()
+	got := string(rewritten.Bytes()) + ", " + string(original.Raw())
+	if rewritten.Release(); got != "as it goes, as it came" || original.Raw() != nil {
+		t.Errorf("%q, and then %q", got, original.Raw())
+	}
+}
