@@ -28,7 +28,7 @@ type Change struct {
 	// What is "added", "removed", "moved", "size", "fill", "border", "radius", "text", "color" or
 	// "state", or else "pixels" for an area whose change no element explains.
 	What string `json:"what"`
-	// Kind is the [Element]'s, and Label the text that it is, holds or stands beside.
+	// Kind is the [Element]'s or "background", and Label the text that it is, holds or stands beside.
 	Kind  string `json:"kind,omitzero"`
 	Label string `json:"label,omitzero"`
 	// Box is where it is, or where it was if it was removed.

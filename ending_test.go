@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -25,6 +26,7 @@ func (r *rig) front(answered func(w http.ResponseWriter, req *http.Request, body
 			r.upstream.ServeHTTP(w, req)
 		}
 	}))
+	server.Config.SetKeepAlivesEnabled(false) // or a reset would pass for an idle connection's end
 	r.t.Cleanup(server.Close)
 	r.route(upstream, server.URL)
 }
@@ -69,9 +71,13 @@ func TestBase64ThatIsAToolsWholeResultIsAPictureAndASourceFileIsLeftAlone(t *tes
 				t.Errorf("%.40q gave %d pictures and %.200q", result, len(call.Pictures), call.Text)
 			}
 		}
-		source := ".logo { background: url(data:image/png;base64," + data + ") }\n" + strings.Repeat("p { margin: 0 }\n", 30)
-		if x := r.send(w, fake.User(fake.Text("Read.")), fake.ToolResult("read", fake.Text(source))).ok(t, ""); !bytes.Equal(lastTurn(t, r.upstream).Body, x.sent) {
-			t.Error("a source file was changed")
+		for _, source := range []string{
+			".logo { background: url(data:image/png;base64," + data + ") }", "1→export const logo = 'data:image/png;base64," + data + "'",
+			`{"name": "` + strings.Repeat("theme", 60) + `", "icon": "` + data + `"}`,
+		} {
+			if x := r.send(w, fake.User(fake.Text("Read.")), fake.ToolResult("read", fake.Text(source))).ok(t, ""); !bytes.Equal(lastTurn(t, r.upstream).Body, x.sent) {
+				t.Errorf("%.40q was changed", source)
+			}
 		}
 	})
 }
@@ -154,6 +160,15 @@ func TestADeadReferenceBecomesANoteAndTheKeyIsNotBlamed(t *testing.T) {
 		"a file that is not named": {
 			lendeye.Responses, "/v1/responses", `{"model":"m","input":[{"role":"user","content":[{"type":"input_image","file_id":"file-gone1234"}]},` + packing + `]}`,
 			"file-gone1234", refusing(404, "File not found."), oneNoted,
+		},
+		"one of several": {
+			lendeye.Responses, "/v1/responses", `{"model":"m","input":[{"role":"user","content":[{"type":"input_image","file_id":"file-gone1234"}]},` +
+				`{"role":"user","content":[{"type":"input_image","file_id":"file-live1234"}]},{"role":"user","content":[{"type":"input_image","file_id":"file-live5678"}]}]}`,
+			"file-gone1234", refusing(404, "Item file-gone1234 is unknown"), "inlined=2, described=0, noted=1",
+		},
+		"a URL that is not named": {
+			lendeye.Chat, "/v1/chat/completions", `{"model":"m","messages":[{"role":"user","content":[{"type":"image_url","image_url":{"url":"http://127.0.0.1:1/floorplan.png"}}]}]}`,
+			"floorplan.png", refusing(403, "Failed to download image: 403 Forbidden"), oneNoted,
 		},
 		"a generated picture": {
 			lendeye.Responses, "/v1/responses", `{"model":"m","input":[{"role":"user","content":"Draw."},{"type":"image_generation_call","id":"ig_0a1b2c3d"},` + packing + `]}`,
@@ -242,7 +257,7 @@ func TestAFailureThatIsNoErrorIsARefusalAndIsNotSentAgainUnchanged(t *testing.T)
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t, fake.Model{}, vision(true))
+			r := newRig(t, fake.Model{})
 			bodies := make(chan string, 32)
 			r.front(func(w http.ResponseWriter, _ *http.Request, body []byte) bool {
 				if len(body) > 60_000 {
@@ -266,5 +281,55 @@ func TestAFailureThatIsNoErrorIsARefusalAndIsNotSentAgainUnchanged(t *testing.T)
 			}
 			wantNotIn(t, r.log.String(), "endpoint failed")
 		})
+	}
+}
+
+func TestAPassingFailureCostsNoLaterPicture(t *testing.T) {
+	t.Parallel()
+	for name, fail := range map[string]func(w http.ResponseWriter){
+		"a reset":       func(http.ResponseWriter) { panic(http.ErrAbortHandler) },
+		"a vague error": func(w http.ResponseWriter) { http.Error(w, "Provider returned error", http.StatusBadRequest) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, fake.Model{}, vision(true))
+			var failed atomic.Bool
+			r.front(func(w http.ResponseWriter, _ *http.Request, _ []byte) bool {
+				if failed.Swap(true) {
+					return false
+				}
+				fail(w)
+				return true
+			})
+			first, next := fake.Noisy(160, 140, 1), fake.Noisy(160, 140, 2)
+			r.send(lendeye.Chat, showing(first)).ok(t, map[string]string{"a reset": oneInlined + ", cut=1", "a vague error": oneInlined}[name])
+			if r.send(lendeye.Chat, loop(first, next)...); !bytes.Equal(lastTurn(t, r.upstream).Pictures[1].Data, next) {
+				t.Error("the next picture was changed")
+			}
+		})
+	}
+}
+
+func TestAFlaggedPictureIsNotDescribedToMakeRoom(t *testing.T) {
+	r := newRig(t, fake.Model{}, vision(true))
+	r.refuseAnyWith(encoded(shot(1)), refusing(400, "request blocked by Gemini API: PROHIBITED_CONTENT"))
+	if x := r.send(lendeye.Chat, showing(shot(1))); x.status != 400 {
+		t.Fatalf("the user got %d after %q", x.status, x.report.Repairs)
+	}
+	r.refuseAnyWith(encoded(shot(1)), refusing(400, "The context length is exceeded."))
+	r.send(lendeye.Chat, showing(shot(1)), fake.User(fake.Text("Forget it."))).ok(t, oneNoted+", cut=1")
+	wantCalls(t, r.eye, fake.Reading, 0)
+}
+
+func TestAnUnusualGoodAnswerIsNoRefusal(t *testing.T) {
+	r := newRig(t, fake.Model{}, vision(true))
+	for _, answer := range []string{
+		`{"choices":[{"message":{"content":"","images":[{"image_url":{"url":"data:image/png;base64,AAAA"}}]},"finish_reason":"stop"}]}`,
+		`{"error":{"code":0,"message":""},"choices":[{"message":{"content":"Yes."},"finish_reason":"stop"}]}`,
+		`{"choices":[{"message":{"content":""},"finish_reason":"stop"}],"usage":{"prompt_tokens":90,"completion_tokens":2}}`,
+	} {
+		r.upstream.Script = answering(fake.Turn, fake.Reply{Body: answer})
+		if x := r.send(lendeye.Chat, showing(shot(1))); x.body != answer || x.report.Attempts != 1 {
+			t.Errorf("%s took %q", answer, x.report.Repairs)
+		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/lendeye/lendeye/internal/prepare"
 	"github.com/lendeye/lendeye/internal/refusal"
@@ -22,6 +23,11 @@ const (
 // tooLong reports whether a refusal is about the size of the whole request.
 func tooLong(r refusal.Refusal) bool {
 	return r.Class == refusal.ContextLength || r.Class == refusal.RequestTooLarge
+}
+
+// callsForLifting reports whether base64 in a text could be what was refused.
+func callsForLifting(r refusal.Refusal) bool {
+	return tooLong(r) || r.Status < http.StatusInternalServerError && strings.Contains(strings.ToLower(r.Message), "too long")
 }
 
 // descends reports whether an outcome that no repair helps is worth a cut.
@@ -54,23 +60,14 @@ func descent(s state, latest outcome) []option {
 		from.Trial.Flatten, from.Profile.Lessons.Flatten = latest.policy.Trial.Flatten, latest.policy.Profile.Lessons.Flatten
 	}
 	var list []option
-	add := func(name string, lesson sight.Lessons) {
-		list = append(list, option{name: name, policy: repair{lesson: lesson}.applyTo(from), kind: cutting})
-	}
 	addCut := func(name string, cut sight.Cut) {
 		if cut.ForRoom = cut.ForRoom || tooLong(r); latest.policy.DescribeAll {
 			cut.Described = cut.Count
 		}
-		add(name, sight.Lessons{Cuts: []sight.Cut{cut}})
+		list = append(list, option{name: name, policy: repair{lesson: sight.Lessons{Cuts: []sight.Cut{cut}}}.applyTo(from), kind: cutting})
 	}
-	if r.Unit == refusal.Tokens {
-		add("shorten documents", sight.Lessons{Window: r.Limit})
-		from = list[0].policy
-	}
-	if latest.unanswered && len(c.Files) > 0 {
-		cut := c.SameCut()
-		cut.RequestBytes = smallerRequest(c.size)
-		addCut("shrink the request", cut)
+	if latest.unanswered && len(c.Files) > 0 && s.cuts < mostCuts-1 {
+		addCut("shrink the request", c.SmallerCut(c.size-smallerRequest(c.size)*3/4))
 	}
 	tokens := c.AttachmentTokens()
 	last := s.cuts == mostCuts-1 || !tooLong(r) && (s.cuts == blindCuts-1 || tokens < heavyTokens)

@@ -1,6 +1,7 @@
 package deliver
 
 import (
+	"net/http"
 	"slices"
 
 	"github.com/lendeye/lendeye/internal/prepare"
@@ -18,12 +19,17 @@ func (c contents) named(r refusal.Refusal) []prepare.InlinedFile {
 	return slices.DeleteFunc(c.references(), func(f prepare.InlinedFile) bool { return !r.NamesReference(f.Reference) })
 }
 
-// judged returns a refusal in the light of what was refused: one that is about a reference is no
-// fault of the key or the endpoint, whatever its status.
-func (c contents) judged(r refusal.Refusal) refusal.Refusal {
+// judged returns a refusal in the light of what was refused. One that is about a reference is no fault
+// of the key or the endpoint, whatever its status. Nor does waiting help a request that is larger
+// than a whole rate limit, so unless another target is ready that is an overflow.
+func (c contents) judged(r refusal.Refusal, another bool) refusal.Refusal {
 	byID := slices.ContainsFunc(c.Files, func(f prepare.InlinedFile) bool { return f.Reference != "" && !f.URL })
-	if len(c.named(r)) > 0 && r.Class != refusal.PictureURL || byID && r.SaysFileIsGone() {
+	switch {
+	case r.Class == refusal.PictureURL && c.hasURLs():
+	case len(c.named(r)) > 0, byID && r.SaysFileIsGone(), c.hasURLs() && r.SaysURLIsDead():
 		r.Class = refusal.Reference
+	case r.Class == refusal.RateLimit && r.Status == http.StatusRequestEntityTooLarge && c.any() && !another:
+		r.Class = refusal.ContextLength
 	}
 	return r
 }

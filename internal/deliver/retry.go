@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/lendeye/lendeye/internal/attachment"
 	"github.com/lendeye/lendeye/internal/prepare"
 	"github.com/lendeye/lendeye/internal/refusal"
 	"github.com/lendeye/lendeye/internal/sight"
@@ -35,9 +36,9 @@ func (o outcome) ok() bool { return !o.unanswered && o.refusal.Class == "" }
 func (o outcome) endpointFailed() bool { return o.unanswered || !o.ok() && o.refusal.Rotates() }
 
 // lessons returns what a success teaches. That every attachment had to be described proves nothing
-// of the target, so it holds for this conversation alone.
-func (o outcome) lessons() sight.Lessons {
-	if !o.policy.DescribeAll {
+// of the target, so it holds for this conversation alone, and only if one refusal was not all.
+func (o outcome) lessons(attempts int) sight.Lessons {
+	if !o.policy.DescribeAll || attempts < 3 {
 		return o.policy.Trial
 	}
 	cut := o.contents.SameCut()
@@ -145,7 +146,7 @@ func next(s state, latest outcome) step {
 		return step{action: tryChat}
 	case s.attempts == 1 && s.secondWire && r.NoSuchPath():
 		return step{action: returnLatest}
-	case s.embedded && tooLong(r) && !s.unrepairable:
+	case s.embedded && callsForLifting(r) && !s.unrepairable:
 		return step{action: lift}
 	case s.attempts == 1 && (latest.ok() || s.noRepairs):
 		return step{action: returnLatest}
@@ -201,7 +202,13 @@ func options(s state, latest outcome) []option {
 			list = append(list, option{name: tidy.name, policy: tidy.applyTo(latest.policy), kind: free})
 		}
 	}
-	for _, candidate := range r.repairs() {
+	candidates := r.repairs()
+	// One refusal that names no cause may be chance, so the pictures get a second try before they are given up.
+	if n := len(candidates) - 1; s.attempts == 1 && n > 0 && candidates[n].describeAll {
+		redraw := repair{name: "convert", lesson: sight.Lessons{Redraw: ids(latest.contents.of(attachment.Picture))}}
+		candidates = slices.Insert(candidates, slices.IndexFunc(candidates, repair.givesUp), redraw)
+	}
+	for _, candidate := range candidates {
 		// Repairs add up. But one that gives up on attachments starts from the baseline, since
 		// what was tried for their sake is no longer needed.
 		from := latest.policy

@@ -116,7 +116,7 @@ func (d *delivery) send(ctx context.Context, t upstream.Target, built builtReque
 		a.err = err
 	case failure != nil:
 		t.Endpoint.Mask(failure) // a translation passes its message on
-		a.resp, a.refusal = resp, c.contents.judged(refusal.Classify(resp.StatusCode, resp.Header, failure, d.sender.now()))
+		a.resp, a.refusal = resp, c.contents.judged(refusal.Classify(resp.StatusCode, resp.Header, failure, d.sender.now()), another)
 		a.errorBody = string(failure[:min(len(failure), errorBodyBytes)])
 	default:
 		a.resp = resp

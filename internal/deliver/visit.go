@@ -120,7 +120,7 @@ func (v *visit) begin(first *attempt, retranslationsLeft int) {
 	if x := v.form.translation; x != nil {
 		s.translation, s.retranslationsLeft = x.lessons, retranslationsLeft
 	}
-	s.embedded = tooLong(first.refusal) && !d.route.Counting && len(v.form.body.embedded()) > 0
+	s.embedded = callsForLifting(first.refusal) && !d.route.Counting && len(v.form.body.embedded()) > 0
 	if !s.first.ok() && !s.noRepairs || s.embedded {
 		v.failureKey = fmt.Sprint(t.ID(), d.job.Owner, errorKey(first.refusal), v.built.digest())
 		s.unrepairable, s.thinking = d.sender.unrepairable.Active(v.failureKey), v.form.body.thinking()
@@ -215,7 +215,7 @@ func (v *visit) conclude(ctx context.Context, s step) *attempt {
 	sender, chosen, other := v.delivery.sender, v.latest, v.first
 	switch {
 	case s.learn:
-		sender.profiles.Learn(ctx, v.target, v.latest.outcome().lessons())
+		sender.profiles.Learn(ctx, v.target, v.latest.outcome().lessons(v.state.attempts))
 	case s.giveUp:
 		sender.unrepairable.Fail(v.failureKey)
 	case s.recheck:

@@ -57,6 +57,11 @@ func Compare(before, after Screenshot) (d Difference) {
 		d.Unexplained = d.Unexplained || min(r.Dx(), r.Dy()) > 3*unit
 	}
 	slices.SortStableFunc(d.Changes, func(a, b Change) int { return cmp.Or(a.Box.Min.Y-b.Box.Min.Y, a.Box.Min.X-b.Box.Min.X) })
+	// A dialog that dims the page behind it changes every colour.
+	if was, is := before.Background, after.Background; was != nil && is != nil && !was.Near(*is) {
+		background := Change{What: Fill, Element: Element{Kind: Background, Box: Box{after.Pixels.Rect}}, Was: was.String(), Is: is.String()}
+		d.Changes, pixels = slices.Insert(d.Changes, 0, background), area(after.Pixels.Rect)
+	}
 	d.Large = 3*pixels > area(after.Pixels.Rect) || before.Likeness(after.Scene) < MostlyAlike
 	return d
 }
@@ -105,6 +110,12 @@ func label(items []*item, s Scene) {
 func (c *comparison) explain(olds, news []*item, before, after Scene) (changes []Change, areas []image.Rectangle) {
 	pairs := c.pairs(olds, news)
 	for _, p := range pairs {
+		if p.is.Kind == Text && p.was.Text != p.is.Text {
+			// One line may be in other pieces in each picture.
+			line := p.is.Box.Union(p.was.Box.Add(p.by))
+			p.was.widen(line.Sub(p.by), before, olds)
+			p.is.widen(line, after, news)
+		}
 		own := c.changes(p)
 		by := c.ownMove(p, pairs)
 		if len(own) == 0 && by != (image.Point{}) {
@@ -128,6 +139,20 @@ func (c *comparison) explain(olds, news []*item, before, after Scene) (changes [
 		changes = append(changes, Change{What: Added, Element: it.Element, Label: it.label, Is: it.label})
 	}
 	return changes, areas
+}
+
+// widen makes a text stand for all that are in an area of its scene.
+func (it *item) widen(r image.Rectangle, s Scene, others []*item) {
+	for _, t := range s.Of(Text) {
+		if mostlyIn(t.Box.Rectangle, r) {
+			it.Box = Box{it.Box.Union(t.Box.Rectangle)}
+		}
+	}
+	it.Text = s.TextIn(r)
+	it.label = it.Text
+	for _, o := range others {
+		o.paired = o.paired || o.Kind == Text && mostlyIn(o.Box.Rectangle, r)
+	}
 }
 
 // ownMove returns how far a pair has moved, unless a scroll or the box around it took it there.

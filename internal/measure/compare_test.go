@@ -97,6 +97,24 @@ func TestWhatABannerPushesDownHasMovedAndNotScrolled(t *testing.T) {
 	}
 }
 
+func TestALineThatIsReadInOtherPiecesHasChangedAndNotMoved(t *testing.T) {
+	before, after := newDrawing(420, 260, 1, white), newDrawing(420, 260, 1, white)
+	before.text(t, 20, 40, "total = price + tax", black)
+	after.text(t, 20, 40, "total = price ~ tax", black, black, black, red, black)
+	got := measure.Compare(before.screenshot(), after.screenshot()).Changes
+	if len(got) == 0 || got[0].Was != "total = price + tax" || got[0].Is != "total = price ~ tax" || got[0].By != (image.Point{}) {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestADimmedPageDiffersLargely(t *testing.T) {
+	l := list{fill: blue, ink: black, third: "Spades"}
+	got := measure.Compare(l.draw(t, newDrawing(420, 260, 1, white)).screenshot(), l.draw(t, newDrawing(420, 260, 1, rim)).screenshot())
+	if !got.Large || got.Changes[0].Kind != measure.Background || got.Changes[0].Is != rim.String() {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestTwoPhotosDifferLargely(t *testing.T) {
 	got := measure.Compare((&drawing{img: blurredNoise(300, 200, 4)}).screenshot(), (&drawing{img: blurredNoise(300, 200, 9)}).screenshot())
 	if !got.Large || !got.Unexplained {

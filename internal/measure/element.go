@@ -21,6 +21,8 @@ const (
 	Mark Kind = "mark"
 	// Connector is a line between two boxes.
 	Connector Kind = "connector"
+	// Background is no element, but can be what has changed.
+	Background Kind = "background"
 )
 
 // A Shape is that of a mark or a connector.

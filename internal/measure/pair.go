@@ -114,6 +114,9 @@ func (c *comparison) exactMove(p pair) image.Point {
 // grownMove returns how far something has moved whose size may have changed too. A text keeps to
 // the shift around it if its start, middle or end does.
 func (c *comparison) grownMove(p pair, around image.Point) image.Point {
+	if p.is.Kind == Text && p.was.Text != p.is.Text {
+		return around
+	}
 	was, is := p.was.Box.Add(around), p.is.Box.Rectangle
 	along := func(start, end int) int {
 		if abs(start) <= c.noise.edge || p.is.Kind != Panel && min(abs(start), abs(end), abs(start+end)/2) <= c.after.unit/2 {

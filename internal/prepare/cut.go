@@ -34,7 +34,7 @@ func (r *Request) cutOf(cuts []sight.Cut) sight.Cut {
 	chains := make([]uint64, len(r.attachments)+1)
 	for i := range r.attachments {
 		a := &r.attachments[i]
-		chains[i+1] = chained(chains[i], a.key(), a.Part.Message)
+		chains[i+1] = chained(chains[i]+a.Part.Conversation, a.key(), a.Part.Message)
 	}
 	talk := r.talk()
 	for _, c := range slices.Backward(cuts) {
@@ -53,7 +53,7 @@ func (c Contents) SameCut() sight.Cut {
 	}
 	cut.Count, cut.Chain, cut.Talk = len(c.Loads), 0, c.Talk
 	for _, l := range c.Loads {
-		cut.Chain = chained(cut.Chain, l.Key, l.Message)
+		cut.Chain = chained(cut.Chain+l.Conversation, l.Key, l.Message)
 	}
 	return cut
 }
@@ -83,6 +83,22 @@ func (c Contents) NextCut(must, want int) sight.Cut {
 	p.Tokens = cmp.Or(p.shorten(all, leastTokens), p.Tokens)
 	p.want = must
 	p.giveUp(all)
+	return p.Cut
+}
+
+// SmallerCut saves some bytes of the body. It squeezes the pictures as far as they stay legible, and then describes the oldest.
+func (c Contents) SmallerCut(bytes int) sight.Cut {
+	p := cutter{Cut: c.SameCut(), want: bytes / 4 * 3}
+	var sizes []int
+	for _, l := range c.Loads {
+		sizes = append(sizes, l.Bytes...)
+	}
+	p.Bytes = cmp.Or(p.limit(sizes, min(legibleBytes/4*3, slices.Max(append(sizes, 0))/8), 1), p.Bytes)
+	for ; p.Described < p.Count && p.saved < p.want; p.Described++ {
+		for _, size := range c.Loads[p.Described].Bytes {
+			p.saved += min(size, cmp.Or(p.Bytes, size))
+		}
+	}
 	return p.Cut
 }
 
@@ -167,14 +183,14 @@ func (p *cutter) oldestFirst(count *int, most int, left func(Load) int) {
 // An allowance is what a cut leaves one attachment. The zero allowance takes nothing away.
 type allowance struct {
 	described, brief, folded bool
-	pixels, tokens           int
+	pixels, bytes, tokens    int
 }
 
 func allowanceOf(c sight.Cut, index int) allowance {
 	if index >= c.Count {
 		return allowance{}
 	}
-	a := allowance{folded: index < c.Folded, brief: index < max(c.Brief, c.Folded), pixels: c.Pixels, tokens: c.Tokens}
+	a := allowance{folded: index < c.Folded, brief: index < max(c.Brief, c.Folded), pixels: c.Pixels, bytes: c.Bytes, tokens: c.Tokens}
 	if a.described = a.brief || index < c.Described; index < c.Older {
 		a.tokens = min(c.OlderTokens, cmp.Or(c.Tokens, c.OlderTokens))
 	}

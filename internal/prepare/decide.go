@@ -109,6 +109,11 @@ func decide(attachments []Attachment, expansions []expansion, policy Policy, siz
 		}
 	}
 	placePictures(outputs, &policy, size, tools)
+	for i := range outputs { // a reading must not carry past a filter what it has refused
+		if o := &outputs[i]; o.form == asReading && o.why != attachment.Blind && o.why != attachment.Deaf && policy.heard(o.from) {
+			o.decision = decision{asNote, attachment.Flagged}
+		}
+	}
 	return outputs
 }
 
@@ -237,7 +242,6 @@ func placePictures(outputs []output, p *Policy, size int, tools func() wording.T
 		return
 	}
 	space := room{Limits: p.Profile.EffectiveLimits()}
-	space.Limits = space.Tighten(catalog.Limits{MaxRequestBytes: p.cut.RequestBytes})
 	var candidates []candidate
 	var pictures []*output
 	growth := 0 // of the request so far, by what replaces its attachments
@@ -260,7 +264,7 @@ func placePictures(outputs []output, p *Policy, size int, tools func() wording.T
 		o := pictures[i]
 		o.withReading = p.Profile.Verdict.MayDrop() && p.Effort > reading.StoredOnly
 		fitted := attachment.Fitted
-		if most := (picture.Limits{MaxPixels: o.of.allowed.pixels}); !most.Allows(o.picture()) {
+		if most := (picture.Limits{MaxPixels: o.of.allowed.pixels, MaxBytes: o.of.allowed.bytes}); !most.Allows(o.picture()) {
 			placed.limits, fitted = placed.limits.Tighten(most), attachment.Shrunk
 		}
 		switch {

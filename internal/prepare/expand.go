@@ -96,7 +96,7 @@ func (p *Preparer) expandOne(ctx context.Context, job reading.Job, a *Attachment
 			if block.Figure == "" || e.allowed.brief {
 				continue
 			}
-			figure := expansion{file: p.readings.Figure(ctx, job, e.file, block.Figure), allowed: allowance{pixels: e.allowed.pixels}}
+			figure := expansion{file: p.readings.Figure(ctx, job, e.file, block.Figure), allowed: allowance{pixels: e.allowed.pixels, bytes: e.allowed.bytes}}
 			if routePicture(figure.file, policy).form == asPicture {
 				figure.normalised = p.normaliseIfDirect(ctx, a, figure.file)
 			}

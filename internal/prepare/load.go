@@ -5,11 +5,12 @@ type Load struct {
 	// Key names it in lessons.
 	Key                  string
 	Message, MessageSize int
+	Conversation         uint64
 	// Answered means that the conversation has gone on since, or that the user has heard it refused.
 	Answered bool
-	// Text and Files are in tokens, and Pictures holds the pixels of each that is inlined.
-	Text, Files int
-	Pictures    []int
+	// Text and Files are in tokens, and Pictures and Bytes hold the pixels and the size of each that is inlined.
+	Text, Files     int
+	Pictures, Bytes []int
 }
 
 // add counts an output that is inlined.
@@ -18,8 +19,9 @@ func (l *Load) add(o *output, r *result) {
 	case o.of.remote:
 		l.Files += referenceTokens
 	case o.form == asPicture:
-		l.Pictures = append(l.Pictures, r.inline.Width*r.inline.Height)
+		l.Pictures, l.Bytes = append(l.Pictures, r.inline.Width*r.inline.Height), append(l.Bytes, r.inline.Bytes)
 	default:
+		l.Bytes = append(l.Bytes, r.file.Size)
 		l.Files += max(r.file.Size/fileBytesPerToken, referenceTokens)
 	}
 }

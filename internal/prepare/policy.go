@@ -49,6 +49,11 @@ func (p *Policy) answered(a *Attachment) bool {
 	})
 }
 
+// heard reports whether a filter has refused a message with an attachment.
+func (p *Policy) heard(a *Attachment) bool {
+	return slices.ContainsFunc(p.Profile.Lessons.Heard, func(h sight.Heard) bool { return h.Key == a.key() })
+}
+
 // withholds reports whether a filter has refused an attachment that is now history.
 func (p *Policy) withholds(a *Attachment) bool {
 	flagged := p.Profile.Lessons.Flagged
@@ -106,7 +111,4 @@ func (p *Policy) moves(from wire.Place) bool {
 	return from != wire.InUser && (from != wire.InTool || !p.Profile.ToolPictures || p.Profile.Lessons.Move)
 }
 
-func (p *Policy) window() int {
-	known := cmp.Or(p.Profile.Window, sight.FallbackWindow)
-	return min(known, cmp.Or(p.Profile.Lessons.Window, known))
-}
+func (p *Policy) window() int { return cmp.Or(p.Profile.Window, sight.FallbackWindow) }

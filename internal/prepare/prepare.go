@@ -110,7 +110,9 @@ type Part struct {
 	MediaType, URL, FileID string
 	Position               wire.Position
 	Irregular, Fixed       bool
-	MessageSize            int
+	// Conversation tells its request's from most others.
+	Conversation uint64
+	MessageSize  int
 	// Answered means that a later message has followed its own.
 	Answered bool
 }

@@ -16,9 +16,10 @@ import (
 	"github.com/lendeye/lendeye/internal/wire"
 )
 
-// referenceID names a reference in lessons, where other attachments go by their id.
+// referenceID names a reference in lessons, where other attachments go by their id. What is learned
+// of one may be a guess, so it holds for one conversation.
 func (p *Part) referenceID() string {
-	return "ref_" + strconv.FormatUint(xxh3.HashString(p.URL+p.FileID), 16)
+	return "ref_" + strconv.FormatUint(xxh3.HashStringSeed(p.URL+p.FileID, p.Conversation), 16)
 }
 
 // A fingerprint recognises base64 that has been identified before, at a tenth of the cost of
@@ -37,13 +38,13 @@ func (p *Preparer) Recognise(ctx context.Context, job reading.Job, body *payload
 	p.decodes.Grow(2 * n * knownBytes)
 	attachments, prints, positions := make([]Attachment, n), make([]fingerprint, n), parsed.Positions()
 	var known []string
-	newest := parsed.Newest()
+	newest, conversation := parsed.Newest(), parsed.Conversation()
 	for i := range parsed.Attachments {
 		a, w := &attachments[i], &parsed.Attachments[i]
 		a.Name, a.Part = w.Filename, Part{
 			Kind: w.Kind, Place: w.Place, Message: w.Message, Offset: w.Offset, Size: w.Size,
 			MediaType: w.MediaType, URL: w.URL, FileID: w.FileID, Irregular: w.Irregular, Fixed: w.Fixed,
-			MessageSize: w.MessageSize, Answered: w.Message < newest,
+			Conversation: conversation, MessageSize: w.MessageSize, Answered: w.Message < newest,
 		}
 		if w.URL != "" {
 			a.Part.Position = positions[i]

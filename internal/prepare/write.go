@@ -56,7 +56,9 @@ func write(outputs []output, results []result, policy Policy, tools func() wordi
 	out.Contents.Cut, out.Contents.Loads = policy.cut, make([]Load, 0, len(outputs))
 	for i := 0; i < len(outputs); {
 		a := outputs[i].from
-		load := Load{Key: a.key(), Message: a.Part.Message, MessageSize: a.Part.MessageSize, Answered: policy.answered(a)}
+		load := Load{
+			Key: a.key(), Conversation: a.Part.Conversation, Message: a.Part.Message, MessageSize: a.Part.MessageSize, Answered: policy.answered(a),
+		}
 		var edit wire.Edit
 		var outcome Outcome
 		var told []string

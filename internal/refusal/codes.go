@@ -33,7 +33,7 @@ var codes = []struct {
 	status int
 	names  string
 }{
-	{Moderation, 400, "contentfilter contentpolicy moderation datainspectionfailed sensitive responsibleai prohibitedcontent censorship cyberpolicy"},
+	{Moderation, 400, "contentfilter contentpolicy moderation datainspectionfailed sensitive responsibleai prohibitedcontent promptblocked censorship cyberpolicy"},
 	{Quota, 429, "insufficientquota insufficientuserquota usagelimitreached usagenotincluded exceededcurrentquota"},
 	{Quota, 402, "billing arrearage insufficientbalance insufficientcredit paymentrequired accountoverdue budgetexceeded creditserror"},
 	{ContextLength, 400, "contextlength contextwindow contextsize maxprompttokens prompttoolong tokenslimitreached"},

@@ -17,16 +17,23 @@ func (r Refusal) NamesReference(reference string) bool {
 
 // mayBlameReference is false for the classes whose wording is sure to be about something else.
 func (r Refusal) mayBlameReference() bool {
-	return r.Class == Unknown || r.Class == Auth || r.Class == ModelNotFound || r.Class == Document
+	return r.Class == Unknown || r.Class == Auth || r.Class == Overloaded || r.Class == ModelNotFound || r.Class == Document || r.Class == Reference
 }
 
 // SaysFileIsGone reports whether the error speaks of a stored file that cannot be had.
 func (r Refusal) SaysFileIsGone() bool { return fileIsGone().MatchString(strings.ToLower(r.Message)) }
 
+// SaysURLIsDead reports whether the error speaks of a failed download, whatever its status.
+func (r Refusal) SaysURLIsDead() bool { return urlIsDead().MatchString(strings.ToLower(r.Message)) }
+
+var urlIsDead = sync.OnceValue(func() *regexp.Regexp {
+	return compile(`(?:fail\w*|unable|error|could not)~(?:download|fetch)\w*~(?:`+picture+`|\bfile\b)`, `(?:`+picture+`|file) `+link+`~expired`)
+})
+
 var fileIsGone = sync.OnceValue(func() *regexp.Regexp {
 	return compile(
 		`\bfiles?(?:_ids?)?\b~(?:not (?:be )?found|not exist|expired|deleted|no longer|not in an active state)`,
-		`(?:no such|invalid|unknown|expired|not find(?: the)?|permission to access the) file(?:[ _]ids?)?(?:$|[:. ]+\S*\d)`,
+		`(?:no such|invalid|unknown|expired|not find(?: the)?|permission to access the) file(?:[ _]ids?| object)?(?:$|[:. ]+\S*\d)`,
 		`文件~(?:不存在|过期|已删除)`,
 	)
 })

@@ -62,7 +62,7 @@ func rules() []rule {
 		when(Moderation,
 			`content (?:management |safety |usage )?(?:polic|filter|moderation)`,
 			`safety (?:system|filter|polic|check|guideline|reason)`, `usage (?:polic|guideline)`, `\bmoderation`,
-			`\bflagged\b`,
+			`\bflagged\b`, `blocked~(?:safety|prohibited|blocklist)`, `violat\w*~polic(?:y|ies)`,
 			`(?:inappropriate|unsafe|prohibited|harmful|sensitive) (?:or \w+ )?(?:content|information|words?|material|image)`,
 			`(?:\bis |_|put )sensitive`, `high risk`, `exists risk`, `\bnsfw\b`, `green network`, `敏感`, `违规`, `不安全`,
 			`不合规`, `审核`,
@@ -89,6 +89,7 @@ func rules() []rule {
 			`(?:prompt|input|message)s? (?:tokens?|length)~(?:exceed|too l|should be)`, `prompt exceeds`,
 			`exceed\w*~(?:token limit|(?:input|prompt) tokens)`, `too many (?:input )?tokens`, `token limit exceeded`,
 			`too large[^\n]*\d tokens`, `reduce the length of the (?:messages|prompt)`, `max_model_len`,
+			`tokens~\+~must be <=`, `max_tokens must be at least 1, got -`,
 			`上下文~(?:超|长度)`, `(?:prompt|输入|tokens?) ?(?:长度|数量?)? ?(?:超长|过长|超过|超出)`,
 		),
 

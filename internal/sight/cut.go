@@ -17,13 +17,12 @@ type Cut struct {
 	Described int `json:"described,omitzero"`
 	Brief     int `json:"brief,omitzero"`
 	Folded    int `json:"folded,omitzero"`
-	// Pixels bounds each inlined picture, and Tokens each text. OlderTokens bounds those of the first Older.
+	// Pixels and Bytes bound each inlined picture, and Tokens each text. OlderTokens bounds those of the first Older.
 	Pixels      int `json:"pixels,omitzero"`
+	Bytes       int `json:"bytes,omitzero"`
 	Tokens      int `json:"tokens,omitzero"`
 	Older       int `json:"older,omitzero"`
 	OlderTokens int `json:"older_tokens,omitzero"`
-	// RequestBytes bounds the whole request, where that is only a guess.
-	RequestBytes int `json:"request_bytes,omitzero"`
 }
 
 // withCuts returns the newest cuts, one for each chain.

@@ -1,7 +1,6 @@
 package sight
 
 import (
-	"cmp"
 	"context"
 	"reflect"
 	"slices"
@@ -17,8 +16,6 @@ import (
 type Lessons struct {
 	Subject
 	Limits catalog.Limits `json:"limits,omitzero"`
-	// Window is a context window that a refusal stated.
-	Window int `json:"window,omitzero"`
 	// Move says that pictures must leave tool results.
 	Move bool `json:"move,omitzero"`
 	// Flatten says that text must be sent as strings, not as lists of parts.
@@ -54,7 +51,6 @@ type Heard struct {
 func (l Lessons) Add(m Lessons) Lessons {
 	return Lessons{
 		Limits:        l.Limits.Tighten(m.Limits),
-		Window:        cmp.Or(m.Window, l.Window),
 		Move:          l.Move || m.Move,
 		Flatten:       l.Flatten || m.Flatten,
 		NoPDF:         l.NoPDF || m.NoPDF,

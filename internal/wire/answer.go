@@ -117,7 +117,7 @@ func isError(event value) bool {
 	for key, v := range event.Members() {
 		switch string(key.Bytes()) {
 		case "error":
-			if len(v.Escaped()) > 0 || v.IsTrue() || v.IsObject() && len(v.Raw()) > len("{}") {
+			if len(v.Escaped()) > 0 || v.IsTrue() || v.IsObject() && !isBlank(v) {
 				return true
 			}
 		case "type", "object":
@@ -243,7 +243,8 @@ func (o *Opening) Finished() bool { return o.answer.finished }
 // if so whether a filter says that it stopped it.
 func (o *Opening) Empty() (empty, filtered bool) {
 	a := &o.answer
-	empty = !a.started && a.failure == nil && a.Usage.Output == 0 && !a.CutOff && (a.finished || a.over || o.size == 0)
+	const longestEmpty = 4 << 10 // a longer one has content of some kind that is unknown here
+	empty = !a.started && o.size <= longestEmpty && a.failure == nil && a.Usage.Output == 0 && !a.CutOff && (a.finished || a.over || o.size == 0)
 	return empty, empty && a.Filtered
 }
 
@@ -264,4 +265,14 @@ func SplitThinking(text string) (reasoning, answer string) {
 		reasoning, answer, _ = strings.Cut(answer, "</"+text[first[0]+1:first[1]])
 	}
 	return strings.TrimSpace(reasoning), strings.TrimLeft(answer, "\r\n")
+}
+
+// isBlank reports whether an object has only members that say nothing, as some gateways' "error" does in a good answer.
+func isBlank(object value) bool {
+	for _, v := range object.Members() {
+		if raw := string(v.Raw()); raw != `""` && raw != "0" && raw != "null" {
+			return false
+		}
+	}
+	return true
 }

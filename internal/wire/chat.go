@@ -177,7 +177,8 @@ func chatEvent(a *answer, event value) {
 	if old := message.Get("function_call"); old.Exists() {
 		a.call(0, "", old.Get("name").Text(), old.Get("arguments").Text())
 	}
-	a.started = a.started || refused || message.Get("reasoning_details").First().Exists() || message.Get("audio").Exists()
+	a.started = a.started || refused || message.Get("reasoning_details").First().Exists() ||
+		message.Get("audio").Exists() || message.Get("images").First().Exists()
 
 	a.finished = a.finished || finish != "" || whole.IsObject() && !delta.Exists()
 	a.CutOff = a.CutOff || slices.Contains([]string{"length", "model_length", "insufficient_system_resource"}, finish)

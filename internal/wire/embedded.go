@@ -16,7 +16,11 @@ import (
 const shortestEmbedded, mostAround = 256, 256
 
 // A span is where an embedded file stands in its string's escaped text.
-type span struct{ from, to int }
+type span struct {
+	from, to int
+	// inJSON means that the string is itself JSON, and has to stay so.
+	inJSON bool
+}
 
 // wholeResult finds a file that is all that a tool said, but for a few words or some JSON around it.
 func (f *finder) wholeResult(text value) {
@@ -24,23 +28,38 @@ func (f *finder) wholeResult(text value) {
 	if len(escaped) < shortestEmbedded {
 		return
 	}
-	if a, at, ok := nextEmbedded(escaped, 0, mostAround); ok && len(escaped)-at.to+at.from <= mostAround {
+	if a, at, ok := nextEmbedded(escaped, 0, mostAround); ok && len(escaped)-at.to+at.from <= mostAround && !isSource(escaped[:at.from], escaped[at.to:]) {
 		f.add(a, site{part: text, span: at, rewriter: rewriter{textOnly: true}})
 	}
 }
 
+// isSource reports whether what stands around a file is code, and not JSON, Markdown or a few words.
+func isSource(before, after []byte) bool {
+	const blank = ` \nrt`
+	before, after = bytes.TrimLeft(before, blank), bytes.TrimRight(after, blank)
+	if len(before) > 0 && len(after) > 0 && strings.Contains("{} []", string([]byte{before[0], after[len(after)-1]})) {
+		return false
+	}
+	if start, ok := bytes.CutSuffix(before, []byte("](")); ok {
+		before, after = start, bytes.TrimPrefix(after, []byte(")"))
+	}
+	return containsAny(before, "{(=<") || containsAny(after, ";})>")
+}
+
 // Embedded returns a fingerprint of each picture or document that stands in a message's text as base64.
+// It holds for this conversation alone.
 func (r *Request) Embedded() (prints []uint64) {
+	seed := r.Conversation()
 	for _, a := range r.embedded() {
-		prints = append(prints, xxh3.Hash(a.Base64))
+		prints = append(prints, xxh3.HashSeed(a.Base64, seed))
 	}
 	return prints
 }
 
 // Lift returns the request with the embedded files of some fingerprints among its attachments.
 func (r *Request) Lift(prints []uint64) *Request {
-	lifted := *r
-	found := slices.DeleteFunc(r.embedded(), func(a Attachment) bool { return !slices.Contains(prints, xxh3.Hash(a.Base64)) })
+	lifted, seed := *r, r.Conversation()
+	found := slices.DeleteFunc(r.embedded(), func(a Attachment) bool { return !slices.Contains(prints, xxh3.HashSeed(a.Base64, seed)) })
 	lifted.Attachments = slices.Concat(r.Attachments, found)
 	slices.SortStableFunc(lifted.Attachments, func(a, b Attachment) int { return cmp.Or(a.part.Start-b.part.Start, a.span.from-b.span.from) })
 	return &lifted
@@ -52,6 +71,7 @@ func (r *Request) embedded() []Attachment {
 		known[r.Attachments[i].part.Start] = true
 	}
 	f := &finder{Request: &Request{wire: r.wire}}
+	var inJSON bool
 	var walk func(v value)
 	walk = func(v value) {
 		if known[v.Start] || len(v.Raw()) < shortestEmbedded {
@@ -62,6 +82,7 @@ func (r *Request) embedded() []Attachment {
 			if !ok {
 				break
 			}
+			at.inJSON = inJSON
 			f.add(a, site{part: v, span: at, rewriter: rewriter{textOnly: true}})
 			from = at.to
 		}
@@ -69,22 +90,24 @@ func (r *Request) embedded() []Attachment {
 			walk(element)
 		}
 		for key, member := range v.Members() {
-			if slices.Contains(textKeys, string(key.Bytes())) {
+			switch string(key.Bytes()) {
+			case "text", "content", "parts", "output", "tool_calls", "function", "functionCall", "functionResponse", "function_response":
 				walk(member)
-			} else if key.Is("functionResponse") || key.Is("function_response") {
-				eachString(member.Get("response"), walk)
+			case "response", "input", "args", "arguments":
+				inJSON = key.Is("arguments") && member.IsString()
+				eachString(member, walk)
+				inJSON = false
 			}
 		}
 	}
+	f.index, f.place = -1, InSystem
+	walk(either(r.root, "system", "instructions").Or(r.root.Get("systemInstruction")))
 	for f.index, f.message = range r.list.Elements() {
 		f.place = r.wire.speaker(f.message)
 		walk(f.message)
 	}
 	return f.Attachments
 }
-
-// textKeys lead from a message to what is said in it, on any wire.
-var textKeys = []string{"text", "content", "parts", "output"}
 
 func eachString(v value, yield func(value)) {
 	if v.IsString() {
@@ -128,7 +151,7 @@ func nextEmbedded(text []byte, from, before int) (a Attachment, at span, ok bool
 // base64Run reads the base64 that starts at an offset of escaped text. It may be wrapped, and escaped more than once.
 func base64Run(text []byte, start int) (run []byte, end int) {
 	end = start
-	for lineStart := 0; ; {
+	for lineStart, wrap := 0, 0; ; {
 		from := end
 		for end < len(text) && isBase64(text[end]) {
 			end++
@@ -156,9 +179,9 @@ func base64Run(text []byte, start int) (run []byte, end int) {
 			run = append(run, '/')
 		case escaped && escape == "u002b":
 			run, taken = append(run, '+'), 5
-		case escaped && (rest[0] == 'r' || rest[0] == 'n') && (width == 64 || width == 76):
+		case escaped && (rest[0] == 'r' || rest[0] == 'n') && width >= 60 && width <= 120 && width == cmp.Or(wrap, width):
 			if rest[0] == 'n' {
-				lineStart = len(run)
+				lineStart, wrap, taken = len(run), width, len(rest)-len(bytes.TrimLeft(rest[1:], " "))
 			}
 		default:
 			return run, end
@@ -177,7 +200,11 @@ func (w *rewrite) lift(group []Attachment, edits []Edit) {
 	var lifted []byte
 	for i := range group {
 		a := &group[i]
-		lifted = append(append(lifted, text[done:a.span.from]...), jsonspan.Escape(joinText(w.moveOut(a, edits[i])))...)
+		told := jsonspan.Escape(joinText(w.moveOut(a, edits[i])))
+		if a.span.inJSON {
+			told = jsonspan.Escape(string(told))
+		}
+		lifted = append(append(lifted, text[done:a.span.from]...), told...)
 		done = a.span.to
 	}
 	w.lifted[group[0].part] = append(lifted, text[done:]...)

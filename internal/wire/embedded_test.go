@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/base64"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -22,6 +23,7 @@ func TestAnEmbeddedFileEndsWhereItsBase64Does(t *testing.T) {
 	for name, spelling := range map[string]string{
 		"plain":         data,
 		"wrapped":       strings.TrimSuffix(wrapped, `\r\n`),
+		"indented":      strings.ReplaceAll(strings.TrimSuffix(wrapped, `\r\n`), `\n`, `\n    `),
 		"in a data URL": `data:image\/png;base64,` + data,
 		"escaped twice": strings.NewReplacer("/", `\\/`, "+", `\\u002B`, "=", `\\u003d`).Replace(data),
 	} {
@@ -37,6 +39,18 @@ func TestAnEmbeddedFileEndsWhereItsBase64Does(t *testing.T) {
 		if !bytes.Equal(got, embeddedPicture) || !bytes.Contains(body, []byte(`"Before\n\"x\"\nAfter"`)) {
 			t.Errorf("%s: %d bytes, and %s", name, len(got), body)
 		}
+	}
+}
+
+func TestACallsArgumentsStayJSONWhenAFileIsLiftedFromThem(t *testing.T) {
+	call := `{"messages":[{"role":"assistant","tool_calls":[{"function":{"arguments":"{\"png\":\"%s\"}"}}]}]}`
+	r, err := wire.Chat.Call().Parse(fmt.Appendf(nil, call, base64.StdEncoding.EncodeToString(embeddedPicture)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := slices.Concat(r.Lift(r.Embedded()).Apply(wire.Patch{Edits: []wire.Edit{{Parts: []wire.Part{{Text: `"`}}}}})...)
+	if string(got) != fmt.Sprintf(call, `\\\"`) {
+		t.Errorf("got %s", got)
 	}
 }
 

@@ -17,6 +17,16 @@ type Position struct {
 	Reply uint64
 }
 
+// Conversation returns a hash of the words of the user's first message.
+func (r *Request) Conversation() uint64 {
+	for _, m := range items(r.list) {
+		if roleSpeaker(m) == InUser {
+			return hashWords(0, m)
+		}
+	}
+	return 0
+}
+
 // Positions returns the position of each attachment, or nil if none has a URL.
 func (r *Request) Positions() []Position {
 	if !slices.ContainsFunc(r.Attachments, func(a Attachment) bool { return a.URL != "" }) {
@@ -26,10 +36,7 @@ func (r *Request) Positions() []Position {
 	for _, m := range items(r.list) {
 		messages = append(messages, m)
 	}
-	var opening uint64
-	if i := slices.IndexFunc(messages, func(m value) bool { return roleSpeaker(m) == InUser }); i >= 0 {
-		opening = hashWords(0, messages[i])
-	}
+	opening := r.Conversation()
 	replies := r.replyHashes(messages)
 
 	type mention struct {
