@@ -60,17 +60,17 @@ func (c *Catalog) Provider(baseURL string) (id string, ok bool) {
 	if at == "" {
 		return "", false
 	}
-	for _, s := range sites {
-		if among(s.places, at) {
-			return s.id, true
+	if i := slices.IndexFunc(sites, func(s site) bool { return among(s.places, at) }); i >= 0 {
+		id = sites[i].id
+	}
+	// A source that has renamed a provider still has it at its URL.
+	all := c.providers()
+	if !slices.ContainsFunc(all, func(p provider) bool { return p.id == id }) {
+		if i := slices.IndexFunc(all, func(p provider) bool { return p.place == at }); i >= 0 {
+			id = all[i].id
 		}
 	}
-	for _, p := range c.providers() {
-		if p.place == at {
-			return p.id, true
-		}
-	}
-	return "", false
+	return id, id != ""
 }
 
 // Model returns that provider's row for a model. Another provider's row never stands in for it.

@@ -90,24 +90,32 @@ func TestAProviderIsKnownByAnyOfItsURLsAndNoOthers(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := freshened(t, "", &source{body: api})
 		for url, want := range map[string]string{
-			"https://API.OpenAI.com.:443/v1/":                         "openai",
-			"https://api.deepseek.com/anthropic/v1":                   "deepseek",
-			"https://generativelanguage.googleapis.com/v1beta/openai": "gemini",
-			"https://api.business.githubcopilot.com":                  "copilot",
-			"https://api.z.ai/api/paas/v4":                            "zai",
-			"https://api.z.ai/api/coding/paas/v4":                     "zai-coding",
-			"https://opencode.ai/zen/go/v1":                           "opencode-go",
-			"https://llm.acme.example/anthropic":                      "acme",
-			"https://llm.acme.example/plan/v2":                        "acme-plan",
-			"https://llm.acme.example/other/v1":                       "",
-			"https://api.openai.com:8443/v1":                          "",
-			"https://api.openai.com.example.org/v1":                   "",
-			"https://api.openai.com@example.org/v1":                   "",
-			"https://example.org/api.openai.com":                      "",
-			"https://team.openai.azure.com/openai/v1":                 "",
-			"http://127.0.0.1:1234/v1":                                "",
-			"http://gpu-box/v1":                                       "",
-			"":                                                        "",
+			"https://API.OpenAI.com.:443/v1/":                                                               "openai",
+			"https://api.deepseek.com/anthropic/v1":                                                         "deepseek",
+			"https://generativelanguage.googleapis.com/v1beta/openai":                                       "gemini",
+			"https://api.business.githubcopilot.com":                                                        "copilot",
+			"https://api.z.ai/api/paas/v4":                                                                  "zai",
+			"https://api.z.ai/api/coding/paas/v4":                                                           "zai-coding",
+			"https://opencode.ai/zen/go/v1":                                                                 "opencode-go",
+			"https://opencode.ai/inference/go/anthropic/v1":                                                 "opencode-go",
+			"https://opencode.ai/inference/google/v1beta":                                                   "opencode",
+			"https://chatgpt.com/backend-api/codex":                                                         "openai",
+			"https://api.kimi.ai/coding/v1":                                                                 "kimi-coding",
+			"https://api.minimax.cn/anthropic/v1":                                                           "minimax-cn",
+			"https://dashscope-us.aliyuncs.com/compatible-mode/v1":                                          "dashscope",
+			"https://bedrock-mantle.us-east-1.api.aws/v1":                                                   "bedrock",
+			"https://us-east5-aiplatform.googleapis.com/v1/projects/p/locations/us-east5/publishers/google": "vertex",
+			"https://llm.acme.example/anthropic":                                                            "acme",
+			"https://llm.acme.example/plan/v2":                                                              "acme-plan",
+			"https://llm.acme.example/other/v1":                                                             "",
+			"https://api.openai.com:8443/v1":                                                                "",
+			"https://api.openai.com.example.org/v1":                                                         "",
+			"https://api.openai.com@example.org/v1":                                                         "",
+			"https://example.org/api.openai.com":                                                            "",
+			"https://team.openai.azure.com/openai/v1":                                                       "",
+			"http://127.0.0.1:1234/v1":                                                                      "",
+			"http://gpu-box/v1":                                                                             "",
+			"":                                                                                              "",
 		} {
 			if got, ok := c.Provider(url); got != want || ok != (want != "") {
 				t.Errorf("%s is %q, want %q", url, got, want)
@@ -124,7 +132,7 @@ func TestOfflineTheBuiltInTableAnswersAndNeverSaysBlind(t *testing.T) {
 	same(t, s.calls.Load(), 0)
 	same(t, c.Updated(), time.Time{})
 	for id := range strings.FieldsSeq("openai anthropic gemini zai zai-coding zhipu moonshot dashscope xai openrouter opencode copilot fireworks") {
-		if len(catalog.Readers(c.Models(id))) == 0 {
+		if len(catalog.Readers(c.Models(id), "chat")) == 0 {
 			t.Errorf("%s has no readers", id)
 		}
 	}

@@ -56,6 +56,10 @@ type entry struct {
 	ImageIn       *bool  `json:"supports_image_in"`    // Moonshot
 	ImageInput    *bool  `json:"supports_image_input"` // Fireworks
 
+	// Codex.
+	Slug  string
+	Input []string `json:"input_modalities"`
+
 	// OpenRouter, and newer llama.cpp.
 	Architecture struct {
 		Input  []string `json:"input_modalities"`
@@ -137,7 +141,7 @@ func said(flag *bool) Answer {
 func (e entry) model() Model {
 	c := e.Capabilities
 	m := Model{
-		ID:        cmp.Or(e.ID, e.Key, e.Name),
+		ID:        cmp.Or(e.ID, e.Key, e.Slug, e.Name),
 		Aliases:   slices.Concat(e.Aliases, e.Variants),
 		Pictures:  cmp.Or(said(c.Vision), said(c.Image.Supported), said(e.ImageIn), said(e.ImageInput)),
 		PDF:       said(c.PDF.Supported),
@@ -155,7 +159,7 @@ func (e entry) model() Model {
 	for _, instance := range e.Loaded {
 		m.Aliases, m.Window = append(m.Aliases, instance.ID), cmp.Or(instance.Config.Window, m.Window)
 	}
-	m.setModalities(e.Architecture.Input, e.Architecture.Output)
+	m.setModalities(slices.Concat(e.Architecture.Input, e.Input), e.Architecture.Output)
 	if in, ok := perMillion(e.Pricing.Prompt); ok {
 		out, _ := perMillion(e.Pricing.Completion)
 		cached, _ := perMillion(e.Pricing.CacheRead)

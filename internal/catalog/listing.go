@@ -29,8 +29,10 @@ type Endpoint struct {
 // A Listing is an endpoint's own word on its models.
 type Listing struct {
 	// Runtime is "ollama", "llamacpp" or "lmstudio" if the answers show that local runtime.
-	Runtime string  `json:"runtime,omitzero"`
-	Models  []Model `json:"models"`
+	Runtime string `json:"runtime,omitzero"`
+	// Server is "vllm" if they show that, which serves many callers at once.
+	Server string  `json:"server,omitzero"`
+	Models []Model `json:"models"`
 }
 
 // Model returns the model that the endpoint serves under a name or an alias.
@@ -85,7 +87,11 @@ func List(ctx context.Context, e Endpoint) (Listing, error) {
 	if err != nil {
 		return Listing{}, err
 	}
-	return Listing{Models: plain.models()}, nil
+	l := Listing{Models: plain.models()}
+	if slices.ContainsFunc(plain.Data, func(e entry) bool { return e.OwnedBy == "vllm" }) {
+		l.Server = "vllm"
+	}
+	return l, nil
 }
 
 // absent reports whether err says only that the endpoint has no such listing.

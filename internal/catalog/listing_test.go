@@ -59,6 +59,7 @@ func TestAProvidersListIsToldByItsShape(t *testing.T) {
 		"Moonshot":  {`{"data":[{"id":"m","context_length":9,"supports_image_in":true}]}`, catalog.Model{Pictures: yes, Window: 9}},
 		"Fireworks": {`{"data":[{"id":"m","supports_image_input":false}]}`, catalog.Model{Pictures: no}},
 		"vLLM":      {`{"data":[{"id":"m","owned_by":"vllm","max_model_len":9}]}`, catalog.Model{Window: 9}},
+		"Codex":     {`{"models":[{"slug":"m","context_window":9,"input_modalities":["text","image"]}]}`, catalog.Model{Pictures: yes, PDF: no, Audio: no, Window: 9}},
 		"Gemini":    {`{"models":[{"name":"models/m","inputTokenLimit":9,"outputTokenLimit":3}]}`, catalog.Model{Window: 9, MaxOutput: 3}},
 		"odd types": {`{"data":[7,{"id":"m","capabilities":"all","architecture":"x","context_length":"big","pricing":{"prompt":"-1"}}]}`,
 			catalog.Model{}},
@@ -79,7 +80,7 @@ func TestAProvidersListIsToldByItsShape(t *testing.T) {
 			got, asked, err := server{"/v1/models": c.list}.list(t, "", "m")
 			c.want.ID = "m"
 			same(t, err, nil)
-			same(t, got, catalog.Listing{Models: []catalog.Model{c.want}})
+			same(t, got, catalog.Listing{Server: map[string]string{"vLLM": "vllm"}[name], Models: []catalog.Model{c.want}})
 			same(t, asked, []string{"/v1/models"})
 		})
 	}
@@ -180,7 +181,7 @@ func TestOllamasWindowIsTheOneItRunsWithAndOutlastsUnloading(t *testing.T) {
 func TestOllamasCloudIsNoLocalRuntime(t *testing.T) {
 	l, _, _ := server{"/api/tags": `{"models":[{"name":"a:cloud","capabilities":["vision"]}]}`}.list(t, "ollama-cloud", "")
 	same(t, l.Runtime, "")
-	same(t, len(catalog.Readers(l.Models)), 1)
+	same(t, len(catalog.Readers(l.Models, "chat")), 1)
 }
 
 func TestARefusedListingIsAStatusErrorAndEndsTheAsking(t *testing.T) {

@@ -49,6 +49,8 @@ type Model struct {
 	Cloud     bool     `json:"cloud,omitzero"`     // a cloud model behind a local runtime
 	Retired   bool     `json:"retired,omitzero"`
 	Limits    Limits   `json:"limits,omitzero"`
+	// Wire is the one that a gateway lists it for, where its models differ in that.
+	Wire string `json:"wire,omitzero"`
 }
 
 // setModalities fills in what lists of input and output modalities say. An empty list says nothing.

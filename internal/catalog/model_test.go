@@ -35,7 +35,7 @@ func TestReadersComeBestFirst(t *testing.T) {
 		models[i].Pictures = catalog.Yes
 	}
 	var got []string
-	for _, m := range catalog.Readers(append(models, catalog.Model{ID: "blind", Pictures: catalog.No}, catalog.Model{ID: "unknown"})) {
+	for _, m := range catalog.Readers(append(models, catalog.Model{ID: "blind", Pictures: catalog.No}, catalog.Model{ID: "unknown"}), "chat") {
 		got = append(got, m.ID)
 	}
 	same(t, got, strings.Fields("gpt-5-mini anthropic/claude-haiku-4.5 qwen3-vl:8b cheap gemini-3-flash-preview c-flash b-large a-ponderer a-local"))

@@ -17,32 +17,32 @@ type site struct {
 
 var sites = []site{
 	{"anthropic", "", "", "api.anthropic.com"},
-	{"bedrock", "amazon-bedrock", "", ""},
+	{"bedrock", "amazon-bedrock", "", "bedrock-runtime.*.amazonaws.com bedrock-mantle.*.api.aws"},
 	{"cerebras", "", "", "api.cerebras.ai"},
 	{"copilot", "github-copilot", "", "api.githubcopilot.com api.*.githubcopilot.com"},
-	{"dashscope", "alibaba", "alibaba-singapore", "dashscope-intl.aliyuncs.com"},
+	{"dashscope", "alibaba", "alibaba-singapore", "dashscope-intl.aliyuncs.com dashscope-us.aliyuncs.com"},
 	{"dashscope-cn", "alibaba-cn", "", "dashscope.aliyuncs.com"},
 	{"deepinfra", "", "", "api.deepinfra.com"},
 	{"deepseek", "", "", "api.deepseek.com"},
 	{"fireworks", "fireworks-ai", "", "api.fireworks.ai/inference"},
 	{"gemini", "google", "", "generativelanguage.googleapis.com"},
 	{"groq", "", "", "api.groq.com"},
-	{"kimi-coding", "kimi-for-coding", "", "api.kimi.com/coding"},
+	{"kimi-coding", "kimi-code-plan-cn", "", "api.kimi.com/coding api.kimi.ai/coding"},
 	{"minimax", "", "", "api.minimax.io"},
-	{"minimax-cn", "", "minimax-china", "api.minimaxi.com api.minimax.chat"},
+	{"minimax-cn", "", "minimax-china", "api.minimax.cn api.minimaxi.com api.minimax.chat"},
 	{"mistral", "", "", "api.mistral.ai"},
 	{"moonshot", "moonshotai", "", "api.moonshot.ai"},
 	{"moonshot-cn", "moonshotai-cn", "", "api.moonshot.cn"},
 	{"ollama-cloud", "", "", "ollama.com"},
-	{"openai", "", "", "api.openai.com *.api.openai.com"},
-	{"opencode", "", "opencode-zen", "opencode.ai/zen"},
-	{"opencode-go", "", "", "opencode.ai/zen/go"},
+	{"openai", "", "", "api.openai.com *.api.openai.com chatgpt.com/backend-api/codex"},
+	{"opencode", "", "opencode-zen", "opencode.ai/zen opencode.ai/inference"},
+	{"opencode-go", "", "", "opencode.ai/zen/go opencode.ai/inference/go"},
 	{"openrouter", "", "", "openrouter.ai *.openrouter.ai"},
 	{"perplexity", "", "", "api.perplexity.ai"},
 	{"together", "togetherai", "", "api.together.xyz api.together.ai"},
 	{"venice", "", "", "api.venice.ai"},
 	{"vercel", "", "", "ai-gateway.vercel.sh"},
-	{"vertex", "google-vertex", "vertexai", ""},
+	{"vertex", "google-vertex", "vertexai", "*aiplatform.googleapis.com *aiplatform.googleapis.com/publishers *aiplatform.googleapis.com/projects/*/locations/*/publishers"},
 	{"xai", "", "", "api.x.ai *.api.x.ai"},
 	{"zai", "", "", "api.z.ai"},
 	{"zai-coding", "zai-coding-plan", "", "api.z.ai/coding"},
@@ -60,7 +60,7 @@ func ourID(id string, in func(site) string) string {
 
 const (
 	// wireSegments are the parts of a path that choose a wire or its version, and not a provider.
-	wireSegments = "v[0-9]* beta api apps paas openai anthropic compatible-mode chat completions messages responses"
+	wireSegments = "v[0-9]* beta api apps paas openai anthropic google compatible-mode chat completions messages responses"
 	// operatorHosts serve models under names that their operator chose.
 	operatorHosts = "*.localhost *.local *.internal *.lan *.home.arpa *.ts.net *.azure.com *.azure.us *.azure.cn *.azure-api.net"
 )

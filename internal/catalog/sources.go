@@ -1,11 +1,13 @@
 package catalog
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -61,6 +63,7 @@ func builtIn() (providers []provider) {
 type modelsDevRow struct {
 	Reasoning  bool
 	Status     string
+	Provider   struct{ NPM string }
 	Modalities struct{ Input, Output []string }
 	Limit      struct{ Context, Output float64 }
 	Cost       *struct {
@@ -82,10 +85,17 @@ func (row modelsDevRow) model(provider, id string) Model {
 	return m
 }
 
+// wireOfSDK returns the wire that a package of the AI SDK speaks, by which models.dev names it.
+func wireOfSDK(npm string) string {
+	return map[string]string{
+		"openai-compatible": "chat", "mistral": "chat", "openai": "responses", "anthropic": "messages", "google": "gemini",
+	}[path.Base(npm)]
+}
+
 func readModelsDev(r io.Reader) (providers []provider, err error) {
 	var all map[string]struct {
-		API    string
-		Models map[string]modelsDevRow
+		API, NPM string
+		Models   map[string]modelsDevRow
 	}
 	if err := decode(r, &all); err != nil {
 		return nil, err
@@ -93,8 +103,14 @@ func readModelsDev(r io.Reader) (providers []provider, err error) {
 	for _, theirID := range slices.Sorted(maps.Keys(all)) {
 		p, id := all[theirID], ourID(theirID, func(s site) string { return s.modelsDev })
 		var models []Model
+		mixed := slices.ContainsFunc(slices.Collect(maps.Values(p.Models)), func(row modelsDevRow) bool { return row.Provider.NPM != "" })
 		for _, name := range slices.Sorted(maps.Keys(p.Models)) {
-			models = append(models, p.Models[name].model(id, name))
+			row := p.Models[name]
+			m := row.model(id, name)
+			if mixed {
+				m.Wire = wireOfSDK(cmp.Or(row.Provider.NPM, p.NPM))
+			}
+			models = append(models, m)
 		}
 		providers = addProvider(providers, id, p.API, models)
 	}

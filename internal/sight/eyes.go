@@ -128,28 +128,36 @@ func Sites(f *upstream.Registry) upstream.Targets {
 	return sites
 }
 
-// readers returns the best few sighted models at a site.
+// readers returns the best few sighted models at a site. Where none is known to see, they are
+// the few whose names suggest it, which the canary will try.
 func (ps *Profiles) readers(site upstream.Target) []string {
 	noPicturePart := slices.ContainsFunc(ps.proofsAt(site), func(p Proof) bool { return p.NoPicturePart })
 	blindNames := map[string]bool{}
 	for _, p := range ps.proofs.under("") {
 		blindNames[p.Model] = blindNames[p.Model] || p.Verdict == Blind && p.Catalogued
 	}
-	var sighted []catalog.Model
+	dialect := ps.Dialect(site)
+	var sighted, likely []catalog.Model
 	for _, m := range ps.Models(site) {
 		p := ps.Profile(site.With(m.ID))
-		suspect := (noPicturePart || blindNames[m.ID]) && !p.Certain()
-		if p.Verdict == Sees && !suspect {
-			m.Pictures, m.Price = catalog.Yes, p.Price
+		undescribed := m.Pictures == catalog.Unknown && p.Source != FromSetting
+		m.Pictures, m.Price = catalog.Yes, p.Price
+		switch {
+		case !p.Certain() && (noPicturePart || blindNames[m.ID] || !dialect.Offers(m.ID)):
+		case p.Verdict == Sees:
 			sighted = append(sighted, m)
+		// One that has failed the canary keeps its place, so that a long list is not worked through.
+		case undescribed && m.ID != site.Model && catalog.MaySee(m) && mayProbe(site):
+			likely = append(likely, m)
 		}
 	}
+	best := catalog.Readers(sighted, string(site.Wire))
+	if len(best) == 0 {
+		best = catalog.Readers(likely, string(site.Wire))
+	}
 	var names []string
-	for _, m := range catalog.Readers(sighted) {
+	for _, m := range best[:min(len(best), eyesPerProvider)] {
 		names = append(names, m.ID)
-		if len(names) == eyesPerProvider {
-			break
-		}
 	}
 	return names
 }

@@ -40,6 +40,12 @@ func (ps *Profiles) listing(t upstream.Target) listing {
 	return l
 }
 
+// Dialect returns how the target's server differs from the rest.
+func (ps *Profiles) Dialect(t upstream.Target) catalog.Dialect {
+	known := ps.listing(t)
+	return catalog.DialectOf(cmp.Or(known.Runtime, known.Server, t.Endpoint.Known.Name), t.Root())
+}
+
 // loadListing reads a stored listing unless it is in memory.
 func (ps *Profiles) loadListing(ctx context.Context, t upstream.Target) {
 	if ps.listing(t).At.IsZero() {
