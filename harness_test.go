@@ -210,7 +210,8 @@ func (r *rig) post(ctx context.Context, address string, w lendeye.Wire, body []b
 // ok fails the test unless the exchange ended in a 200 with those fates.
 func (x exchange) ok(t *testing.T, fates string) exchange {
 	t.Helper()
-	if got := x.header.Get(lendeye.AttachmentsHeader); x.status != http.StatusOK || got != fates {
+	got := x.header.Get(lendeye.AttachmentsHeader)
+	if x.status != http.StatusOK || got != fates && !strings.HasPrefix(got, fates+", ") {
 		t.Fatalf("status %d with %q, want 200 with %q\nanswer: %.400s\nreport: %+.300v", x.status, got, fates, x.body, x.report)
 	}
 	return x

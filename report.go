@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/lendeye/lendeye/internal/ocr"
 	"github.com/lendeye/lendeye/internal/prepare"
 	"github.com/lendeye/lendeye/internal/refusal"
 	"github.com/lendeye/lendeye/internal/sight"
@@ -54,6 +56,16 @@ type Outcome struct {
 	Cost    *float64 `json:"cost,omitzero"`
 }
 
+// ByOCR reports whether the model got a local reading of a picture, and not another model's.
+func (o Outcome) ByOCR() bool {
+	return o.Fate == Described && (o.By == string(ocr.PPOCR) || o.By == string(ocr.Tesseract))
+}
+
+// lackedEyes reports whether it is a picture that no model saw.
+func (o Outcome) lackedEyes() bool {
+	return o.ByOCR() || o.Fate == Noted && strings.HasPrefix(o.MediaType, "image/")
+}
+
 func newOutcome(o prepare.Outcome) Outcome {
 	return Outcome{
 		ID: o.Of.ID(), Path: o.Path, MediaType: o.Of.Type.MediaType, Bytes: o.Of.Size,
@@ -98,12 +110,23 @@ type Report struct {
 	// Repairs names the repairs that were tried, in order.
 	Repairs     []string  `json:"repairs,omitzero"`
 	Attachments []Outcome `json:"attachments"`
+	// FailingEyes says why the named eyes gave no reading, if a picture was left to OCR or noted.
+	FailingEyes []FailingEye `json:"failing_eyes,omitzero"`
 	// Seconds is the time until the answer began.
 	Seconds float64 `json:"seconds"`
 
 	// origin is for WithEyesOf. It is a function so that no way of printing a report shows the key.
 	origin func() *upstream.Target
 }
+
+// A FailingEye is a model in [Eyes].Models that gives no readings.
+type FailingEye struct {
+	Eye   string `json:"eye"`
+	Cause string `json:"cause"`
+	Fix   string `json:"fix"`
+}
+
+func (f FailingEye) String() string { return f.Eye + ": " + f.Cause + "; " + f.Fix }
 
 // Count returns how many attachments had a fate.
 func (r Report) Count(fate Fate) (n int) {
@@ -128,6 +151,16 @@ func (r Report) Summary() string {
 func (r Report) CountCut() (n int) {
 	for i := range r.Attachments {
 		if r.Attachments[i].Cut {
+			n++
+		}
+	}
+	return n
+}
+
+// countByOCR returns how many of the described attachments had a local reading.
+func (r Report) countByOCR() (n int) {
+	for i := range r.Attachments {
+		if r.Attachments[i].ByOCR() {
 			n++
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -16,7 +17,8 @@ import (
 
 // The headers that the engine adds to an answer.
 const (
-	// AttachmentsHeader counts the fates, as in "inlined=1, described=2, noted=0".
+	// AttachmentsHeader counts the fates, as in "inlined=1, described=2, noted=0". Where they apply,
+	// ocr=N follows, for those described by local OCR, and failing_eye="EYE: CAUSE; FIX".
 	AttachmentsHeader = "Lendeye-Attachments"
 	// AnsweredByHeader names the target, as in "main/some-model; endpoint=a".
 	AnsweredByHeader = "Lendeye-Answered-By"
@@ -42,11 +44,22 @@ func (e *Engine) RoundTrip(req *http.Request) (*http.Response, error) {
 		}
 		resp.Header[AnsweredByHeader] = []string{headerText(r.Provider + "/" + r.Model + "; endpoint=" + r.Endpoint)}
 		if len(r.Attachments) > 0 {
-			resp.Header[AttachmentsHeader] = []string{r.Summary()}
+			resp.Header[AttachmentsHeader] = []string{attachmentsHeader(r)}
 		}
 	}
 	e.publish(ctx, r)
 	return resp, err
+}
+
+func attachmentsHeader(r Report) string {
+	text := r.Summary()
+	if n := r.countByOCR(); n > 0 {
+		text += ", ocr=" + strconv.Itoa(n)
+	}
+	if len(r.FailingEyes) > 0 {
+		text += ", failing_eye=" + strconv.Quote(headerText(r.FailingEyes[0].String()))
+	}
+	return text
 }
 
 // headerText keeps a model's name, which the caller chose, fit for a header.
@@ -70,6 +83,11 @@ func (e *Engine) report(job reading.Job, result *deliver.Result) Report {
 	}
 	if t.Wire != result.Route.Wire {
 		r.TranslatedTo, r.Dropped = Wire(t.Wire), result.Dropped
+	}
+	if slices.ContainsFunc(r.Attachments, Outcome.lackedEyes) {
+		for _, f := range e.profiles.Failings(job.Registry, &t) {
+			r.FailingEyes = append(r.FailingEyes, FailingEye(f))
+		}
 	}
 	if result.Response != nil {
 		r.Status = result.Response.StatusCode
@@ -118,6 +136,12 @@ func attachmentAttrs(r Report) []slog.Attr {
 	}
 	if readers := readersIn(r); readers != "" {
 		attrs = append(attrs, slog.String("read_by", readers))
+	}
+	if n := r.countByOCR(); n > 0 {
+		attrs = append(attrs, slog.Int("ocr", n))
+	}
+	if len(r.FailingEyes) > 0 {
+		attrs = append(attrs, slog.String("failing_eye", r.FailingEyes[0].String()))
 	}
 	if len(r.Repairs) > 0 {
 		attrs = append(attrs, slog.String("repairs", strings.Join(r.Repairs, ", ")))

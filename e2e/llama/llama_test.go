@@ -170,7 +170,7 @@ func TestLlamaServer(t *testing.T) {
 			for _, wire := range wires {
 				for _, options := range [][]fake.Option{{attached}, {attached, fake.Stream()}, fromTool} {
 					got := turn(t, proxy.URL, wire, options...)
-					if fates := got.header.Get(lendeye.AttachmentsHeader); got.status != http.StatusOK || fates != "inlined=0, described=1, noted=0" {
+					if fates := got.header.Get(lendeye.AttachmentsHeader); got.status != http.StatusOK || fates != "inlined=0, described=1, noted=0, ocr=1" {
 						t.Errorf("%s: got %d, %s: %s", wire, got.status, fates, got.body)
 					}
 				}

@@ -14,7 +14,7 @@ import (
 
 // eyesFlag adds --eyes to a command that reads pictures.
 func (a *app) eyesFlag(c *cobra.Command) {
-	c.Flags().StringSliceVar(&a.eyes, "eyes", nil, "have `PROVIDER/MODEL` read pictures, and no other model (repeat for several); with ocr, no model looks")
+	c.Flags().StringSliceVar(&a.eyes, "eyes", nil, "have `PROVIDER/MODEL` read pictures, and no other model (repeat for several); upstream/MODEL is at the request's own provider; with ocr, no model looks")
 }
 
 // configPath returns the settings file that is in use, which need not exist.

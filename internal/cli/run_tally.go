@@ -16,10 +16,16 @@ type runTally struct {
 
 	mu              sync.Mutex
 	latest          lendeye.Report
-	fates           map[string]lendeye.Fate // the latest of each distinct attachment
-	documents       bool                    // some were not pictures
+	fates           map[string]tallied // the latest of each distinct attachment
+	failing         []lendeye.FailingEye
+	documents       bool // some were not pictures
 	calls, unpriced int
 	cost            float64
+}
+
+type tallied struct {
+	fate  lendeye.Fate
+	byOCR bool
 }
 
 func (t *runTally) report(r lendeye.Report) {
@@ -32,11 +38,14 @@ func (t *runTally) report(r lendeye.Report) {
 		t.latest = r
 	}
 	if t.fates == nil {
-		t.fates = map[string]lendeye.Fate{}
+		t.fates = map[string]tallied{}
+	}
+	if len(r.FailingEyes) > 0 {
+		t.failing = r.FailingEyes
 	}
 	for i, o := range r.Attachments {
 		// One that was never read has no id, but keeps its place when it is replayed.
-		t.fates[cmp.Or(o.ID, fmt.Sprint(i, o.Path))] = o.Fate
+		t.fates[cmp.Or(o.ID, fmt.Sprint(i, o.Path))] = tallied{o.Fate, o.ByOCR()}
 		t.documents = t.documents || o.MediaType != "" && !strings.HasPrefix(o.MediaType, "image/")
 	}
 }
@@ -65,21 +74,30 @@ func (t *runTally) summary() string {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.attachments() + "; " + t.sideCalls()
+	line := t.attachments() + "; " + t.sideCalls()
+	for _, f := range t.failing {
+		line += "; failing eye " + f.String()
+	}
+	return line
 }
 
 func (t *runTally) attachments() string {
 	if len(t.fates) == 0 {
 		return "no pictures"
 	}
-	counts := map[lendeye.Fate]int{}
-	for _, fate := range t.fates {
-		counts[fate]++
+	counts, byOCR := map[lendeye.Fate]int{}, 0
+	for _, a := range t.fates {
+		if counts[a.fate]++; a.byOCR {
+			byOCR++
+		}
 	}
 	var parts []string
 	for _, fate := range []lendeye.Fate{lendeye.Inlined, lendeye.Described, lendeye.Noted} {
 		if counts[fate] > 0 {
 			parts = append(parts, fmt.Sprint(counts[fate], " ", fate))
+		}
+		if fate == lendeye.Described && byOCR > 0 {
+			parts[len(parts)-1] += fmt.Sprintf(" (%d by local OCR)", byOCR)
 		}
 	}
 	noun := "picture"

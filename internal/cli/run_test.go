@@ -125,6 +125,20 @@ func TestRunSumsUpDistinctPicturesInOneLine(t *testing.T) {
 	}
 }
 
+func TestRunEndsBySayingWhyANamedEyeFailed(t *testing.T) {
+	p, url, settings := runProvider(t)
+	p.Script = func(c fake.Call) *fake.Reply {
+		if c.Model == "seer" {
+			return &fake.Reply{Status: http.StatusUnauthorized}
+		}
+		return nil
+	}
+	c := runStart(t, runHome(t, settings), "--upstream", url, "--eyes", "upstream/seer")
+	c.turn(t, fake.Image(fake.PNG(96, 64, 0xff0000)))
+	c.end()
+	wantIn(t, c.stderr.String(), "failing eye upstream/seer: HTTP 401 (auth); give its provider a key")
+}
+
 func TestRunLendsTheCallersKeyToASecondLook(t *testing.T) {
 	p, url, settings := runProvider(t)
 	c := runStart(t, runHome(t, settings), "--upstream", url)

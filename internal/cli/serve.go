@@ -36,7 +36,7 @@ Changes to the settings file take effect while it runs.
 ` + "`lendeye page`" + ` opens the page that shows what each model was told. The proxy
 also serves MCP at /mcp and Prometheus metrics at /metrics.`,
 		Example: `  lendeye serve --upstream https://api.deepseek.com/anthropic
-  lendeye serve --upstream http://127.0.0.1:11434 --eyes ollama/qwen3-vl`,
+  lendeye serve --upstream http://127.0.0.1:11434 --eyes upstream/qwen3-vl:8b-instruct`,
 		Args: cobra.NoArgs,
 		RunE: func(c *cobra.Command, _ []string) error {
 			ctx, stop := interruptible(c.Context())

@@ -94,6 +94,16 @@ type Eyes struct {
 // LocalReader may stand in Eyes.Models for local OCR, which always comes last.
 const LocalReader = "ocr"
 
+// Upstream may stand in Eyes.Models for the provider of the request that needs eyes, with its key.
+const Upstream = "upstream"
+
+// AtUpstream returns the model of a reference to [Upstream], unless a provider has that name.
+func (c Config) AtUpstream(ref string) (model string, ok bool) {
+	provider, model, _ := SplitRef(ref)
+	_, configured := c.Providers[provider]
+	return model, provider == Upstream && !configured
+}
+
 // Chosen reports whether the choice of models is left to lendeye.
 func (e Eyes) Chosen() bool { return e.Models == nil }
 

@@ -173,7 +173,7 @@ func (r *resolver) references(c Config) (refs []reference) {
 		}
 	}
 	for i, ref := range c.Eyes.Models {
-		if !IsLocalReader(ref) {
+		if _, atUpstream := c.AtUpstream(ref); !atUpstream && !IsLocalReader(ref) {
 			model(key{"eyes", "models"}.at(i), ref)
 		}
 	}

@@ -195,6 +195,21 @@ func TestKeysAndRuntimesAreOfferedAndGetNoPicture(t *testing.T) {
 	}
 }
 
+func TestItSaysWhoseReadingABlindModelGets(t *testing.T) {
+	isolate(t)
+	t.Setenv("LENDEYE_MODELS", string(models.Folder(t)))
+	_, url := reader(t)
+	with := func(eye string) findings {
+		return examine(t, doctor.Setup{
+			Upstream: lendeye.Ref{BaseURL: url, Key: goodKey}, Settings: config.Config{Eyes: config.Eyes{Models: []string{eye}}},
+		})
+	}
+	with("upstream/eye").want(t, doctor.Info, "gets a model's reading", "/eye")
+	found := with("upstream/missing")
+	found.want(t, doctor.Fault, "/missing could not read", "check the model's name")
+	found.want(t, doctor.Warning, "only local OCR's reading")
+}
+
 func TestEyesThatAreTurnedOffAreNoFaultAndGetNoPicture(t *testing.T) {
 	isolate(t)
 	p, url := reader(t)

@@ -11,6 +11,7 @@ import (
 	"github.com/lendeye/lendeye/internal/config"
 	"github.com/lendeye/lendeye/internal/refusal"
 	"github.com/lendeye/lendeye/internal/sample"
+	"github.com/lendeye/lendeye/internal/sight"
 )
 
 // Legend is the text of the picture that each eye is shown.
@@ -49,12 +50,19 @@ func (e *exam) checkEyes(ctx context.Context) error {
 	}
 	wg.Wait()
 	e.findings = append(e.findings, found...)
-	if !slices.ContainsFunc(found, func(f Finding) bool { return f.Level == OK || f.Level == Info }) {
-		fix := "name a model that sees with --eyes PROVIDER/MODEL or eyes.models"
+	fix := "name a model that sees with --eyes PROVIDER/MODEL or eyes.models"
+	switch first := slices.IndexFunc(found, func(f Finding) bool { return f.Level == OK || f.Level == Info }); {
+	case first < 0:
 		if config.On(e.Settings.Eyes.OCR) && e.admin.OCR() == "" {
 			fix += ", or run `lendeye setup` for local OCR"
 		}
 		e.add(Fault, "eyes", "nothing here can read a picture, so a blind model would get only notes", fix)
+	case eyes[first].name != lendeye.OCR:
+		e.add(Info, "eyes", "a blind model gets a model's reading, by "+eyes[first].name, "")
+	case len(e.Settings.Eyes.Models) > 0:
+		e.add(Warning, "eyes", "a blind model gets only local OCR's reading, since none of the named eyes works", "mend the findings above")
+	case e.Upstream.BaseURL != "" && e.Settings.Eyes.Chosen():
+		e.add(Info, "eyes", "a blind model gets only local OCR's reading, since no model that sees was found", fix)
 	}
 	e.destinations(eyes)
 	return nil
@@ -76,20 +84,29 @@ func (e *exam) eyes(ctx context.Context) (eyes []eye, err error) {
 	named := e.Settings.Eyes.Models
 	for _, t := range targets {
 		name := t.Provider + "/" + t.Model
+		follows := t.Provider == origin.Provider && slices.Contains(named, config.Upstream+"/"+t.Model)
 		next := eye{name: name, place: t.URL, provider: t.Provider, ref: lendeye.Ref{Model: name}, chosen: len(named) == 0}
 		provider, configured := e.Settings.Providers[t.Provider]
 		next.borrows = provider.Credentials()[0].APIKey == ""
-		if t.Provider == origin.Provider && t.URL == origin.URL && (next.borrows || next.chosen || !configured) {
+		if t.Provider == origin.Provider && t.URL == origin.URL && (next.borrows || next.chosen || follows || !configured) {
 			next.ref, next.borrows = e.Upstream, next.borrows && e.Upstream.Key == ""
 			next.ref.Model, next.provider = t.Model, upstreamName
 		}
 		eyes = append(eyes, next)
 	}
 	for _, name := range named {
-		if slices.ContainsFunc(eyes, func(e eye) bool { return e.name == name }) {
+		ref := lendeye.Ref{Model: name}
+		model, follows := e.Settings.AtUpstream(name)
+		if follows {
+			ref = e.Upstream
+			ref.Model = model
+		}
+		if slices.ContainsFunc(targets, func(t lendeye.Target) bool { return t.Provider+"/"+t.Model == name || follows && t.Model == model }) {
 			continue
 		}
-		if t, _ := e.engine.Target(lendeye.Ref{Model: name}); t.Verdict == lendeye.Blind || t.Verdict == lendeye.Unreliable {
+		if follows && ref.BaseURL == "" {
+			e.add(Info, "eyes", name+" was not tested, since it is at each request's own provider", "to test it, give --upstream and --key-env NAME")
+		} else if t, _ := e.engine.Target(ref); t.Verdict == lendeye.Blind || t.Verdict == lendeye.Unreliable {
 			e.add(Fault, "eyes", fmt.Sprintf("%s is passed over, since it is %s (source: %s)", name, t.Verdict, t.Source),
 				"name a model that sees; `lendeye models "+t.Provider+"` lists them")
 		} else {
@@ -131,21 +148,10 @@ func (e *exam) tryEye(ctx context.Context, eye eye, picture []byte) Finding {
 }
 
 func fixFor(eye eye, class lendeye.Class) string {
-	switch {
-	case eye.name == lendeye.OCR:
+	if eye.name == lendeye.OCR {
 		return "run `lendeye setup`"
-	case class == lendeye.ClassAuth:
-		return "give its provider a key that may use this model"
-	case class == lendeye.ClassQuota:
-		return "top up the account"
-	case class == lendeye.ClassRateLimit || class == lendeye.ClassOverloaded:
-		return "try again shortly"
-	case class == lendeye.ClassModelNotFound:
-		return "check the model's name against `lendeye models`"
-	case refusal.Class(class).Attachment():
-		return "it does not seem to see: name another model with --eyes or eyes.models"
 	}
-	return "check its provider, raise eyes.deadline if it is slow, or name another model with --eyes or eyes.models"
+	return sight.FixFor(refusal.Class(class))
 }
 
 // destinations says everywhere that a picture may go.

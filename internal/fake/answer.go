@@ -50,6 +50,9 @@ func (m Model) answer(r *request, reply Reply) answer {
 	if reply.Text == "" && reply.ToolCall == nil {
 		reply.Text = m.says(r)
 	}
+	if over(m.Thinks, r.MaxOutput) && (m.OffSwitch == "" || !strings.Contains(string(r.Body), m.OffSwitch)) {
+		reply.Text, reply.CutOff = "", true
+	}
 	a := answer{Reply: reply, to: r, in: m.promptTokens(r), out: len(reply.Text)/4 + 1}
 	a.Status = http.StatusOK
 	if m.BindsThinking {

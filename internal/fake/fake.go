@@ -60,6 +60,20 @@ type Model struct {
 	MaxPromptTokens int
 	MaxOutput       int // tokens that a request on Chat may ask for
 
+	// OnlyStreams refuses a request that does not stream.
+	OnlyStreams bool
+	// Refuses lists members of a request that it does not take, and Requires those that it must have.
+	Refuses, Requires []string
+	// Header is one that every request must have.
+	Header string
+	// Thinks is how many tokens it spends before it answers, unless the request holds the JSON
+	// in OffSwitch. Under a lower cap, the answer is cut off and empty.
+	Thinks    int
+	OffSwitch string
+	// Window is the tokens that it takes on Ollama's wire, where it drops the first pictures of
+	// a longer prompt unless told not to truncate.
+	Window int
+
 	// NoUserAfterTool refuses a user's message straight after a tool's on Chat.
 	NoUserAfterTool bool
 	// WantsReasoning puts reasoning in each Chat answer, and refuses a tool call that
@@ -127,7 +141,7 @@ type Call struct {
 	Files       int // documents, audio and video
 	Tools       []string
 	ToolResults int
-	MaxOutput   int // on Chat, the tokens that it asks for
+	MaxOutput   int // on Chat and Ollama's wire, the tokens that it asks for
 
 	Status    int    // what was answered; 0 until then
 	Signature string // of the thinking block in the answer, if there was one

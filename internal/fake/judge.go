@@ -15,7 +15,19 @@ func (m Model) judge(r *request) *fault {
 	has := func(mediaType string) bool {
 		return slices.ContainsFunc(r.files, func(f file) bool { return strings.HasPrefix(f.mediaType, mediaType) })
 	}
+	given := func(member string) bool { return r.members[member] != nil }
+	refused, lacking := slices.IndexFunc(m.Refuses, given), slices.IndexFunc(m.Requires, func(member string) bool { return !given(member) })
 	switch {
+	case m.Header != "" && r.Header.Get(m.Header) == "":
+		return invalid("Request is missing %s", m.Header)
+	case m.OnlyStreams && !r.Stream:
+		return invalid("Stream must be set to true")
+	case refused >= 0:
+		return invalid("Unsupported parameter: %s", m.Refuses[refused])
+	case lacking >= 0:
+		return invalid("%s are required", m.Requires[lacking])
+	case over(m.promptTokens(r), m.Window):
+		return invalid("the input length exceeds the context length")
 	case over(len(r.Body), m.MaxRequest):
 		return &fault{http.StatusRequestEntityTooLarge, "Request payload is too large"}
 	case m.StringContent && r.arrayAt != "":
@@ -92,13 +104,19 @@ func (m Model) seen(r *request) []placed {
 	if m.DropsPictures {
 		return nil
 	}
-	return r.pictures
+	pictures := r.pictures
+	for r.members["truncate"] != false && len(pictures) > 0 && over(tokensOf(r.Text, pictures), m.Window) {
+		pictures = pictures[1:]
+	}
+	return pictures
 }
 
-// promptTokens is a token for every 4 bytes of text and every 28 px patch seen.
-func (m Model) promptTokens(r *request) int {
-	tokens := len(r.Text) / 4
-	for _, p := range m.seen(r) {
+func (m Model) promptTokens(r *request) int { return tokensOf(r.Text, m.seen(r)) }
+
+// tokensOf is a token for every 4 bytes of text and every 28 px patch.
+func tokensOf(text string, pictures []placed) int {
+	tokens := len(text) / 4
+	for _, p := range pictures {
 		tokens += (p.Width + 27) / 28 * ((p.Height + 27) / 28)
 	}
 	return tokens

@@ -14,6 +14,9 @@ func (ollama) generates(r *request) bool { return strings.HasSuffix(r.Path, "/ge
 func (w ollama) read(r *request, body object) {
 	r.Stream = body["stream"] != false
 	r.offered(body.list("tools"), "")
+	if limit, ok := body.object("options")["num_predict"].(float64); ok {
+		r.MaxOutput = int(limit)
+	}
 	if w.generates(r) {
 		r.at, r.users = "prompt", 1
 		r.optionalText(body.string("system"))

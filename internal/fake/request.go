@@ -32,6 +32,7 @@ type request struct {
 	decode func([]byte) decoding
 	strict bool // Chat is held to the letter
 
+	members object   // the body's own
 	at      string   // the message being read, for errors
 	texts   []string // becomes Call.Text
 	pending []string // tool calls that await their results
@@ -84,7 +85,7 @@ func (r *request) readJSON() {
 		return
 	}
 	r.Model = cmp.Or(body.string("model"), segmentAfter(r.Path, "/deployments/"))
-	r.Stream = body["stream"] == true
+	r.members, r.Stream = body, body["stream"] == true
 	r.wire.read(r, body)
 	r.settled()
 	if r.Model == "" {
@@ -114,6 +115,9 @@ func (r *request) readUpload() {
 	if err != nil || len(form.File["file"]) != 1 || len(form.Value["model"]) != 1 {
 		r.reject("The body must be a multipart form with one file and one model.")
 		return
+	}
+	if strings.HasSuffix(form.File["file"][0].Filename, ".oga") {
+		r.reject("Unsupported file format oga")
 	}
 	r.Model, r.transcriptAs = form.Value["model"][0], strings.Join(form.Value["response_format"], "")
 	r.files, r.Files = []file{{"audio/*", int(form.File["file"][0].Size)}}, 1

@@ -38,6 +38,14 @@ func weigh(answer string, certain []string) standing {
 	return confirmed
 }
 
+// fallsShort reports whether an answer lacks more than a tenth of the words that OCR is certain of.
+// That counts against a weak eye, which copies a line or two and invents the rest.
+func fallsShort(answer string, certain []string) bool {
+	wanted := terms(certain)
+	wanted = wanted[:min(len(wanted), mostTerms)]
+	return len(wanted) >= enoughTerms && 10*countIn(answer, wanted) < 9*len(wanted)
+}
+
 // successor returns what to store when a reading comes and another is stored, and how.
 // Checkable means that both have to hold the picture's text.
 func successor(old, r Record, checkable bool) (Record, mode) {

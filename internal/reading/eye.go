@@ -89,6 +89,7 @@ func (j *readJob) callTarget(ctx context.Context, target upstream.Target, chosen
 	case ctx.Err() != nil:
 		if time.Now().After(waitUntil) && time.Since(began) > j.readersTime/4 {
 			s.backoff.Fail(key) // it used up its time, and the next reader answered first
+			s.profiles.Failed(ctx, target, context.DeadlineExceeded)
 		}
 	case !unsent && !task.Panicked(err):
 		j.blame(ctx, target, started, err)
@@ -112,7 +113,12 @@ func (j *readJob) trusts(ctx context.Context, t upstream.Target, chosen bool, de
 	if !chosen && soon.Before(deadline) {
 		deadline = soon
 	}
-	p := j.service.profiles.Prove(ctx, t, deadline)
+	profiles := j.service.profiles
+	// A listing tells its dialect and window. One that the user vouches for is asked only where the window is often small.
+	if profiles.Profile(t).Source != sight.FromSetting || t.Endpoint.Known.Local {
+		profiles.RefreshListings(ctx, deadline, t)
+	}
+	p := profiles.Prove(ctx, t, deadline)
 	if p.Certain() || chosen && !config.On(j.job.Registry.Settings.Canary) {
 		return p.Verdict == sight.Sees
 	}
@@ -167,7 +173,7 @@ func mayBeThePicture(r refusal.Refusal) bool {
 // blame backs off from as little as an error warrants: the key, the model under that
 // key, or only that model's reading of this subject.
 func (j *readJob) blame(ctx context.Context, t upstream.Target, started time.Time, err error) {
-	s, key, why := j.service, eyeKey(t, j.job.Owner), err.Error()
+	s, key := j.service, eyeKey(t, j.job.Owner)
 	r := upstream.RefusalIn(err)
 	switch {
 	case r.Class == refusal.Auth || r.Class == refusal.Quota:
@@ -177,18 +183,18 @@ func (j *readJob) blame(ctx context.Context, t upstream.Target, started time.Tim
 		if !s.strike(key) {
 			key += j.subject.name
 		}
-	case errors.Is(err, errUnusable) || r.Class != "" && !r.Rotates():
+	case errors.Is(err, sight.ErrUnusable) || r.Class != "" && !r.Rotates():
 		key += j.subject.name
 	}
 	if r.Class.Blindness() || errors.Is(err, errContradicted) {
 		s.profiles.Recheck(ctx, t, j.job.Started, time.Time{})
 	}
-	if r.Class != "" {
-		why = fmt.Sprintf("HTTP %d (%s)", r.Status, r.Class) // its message may quote the picture
-	}
 	s.backoff.FailSince(key, started, 0)
-	s.profiles.Failed(ctx, t)
-	s.log.Warn("an eye failed", "eye", t.String(), "id", j.subject.Files[0].ID(), "why", why)
+	failing := s.profiles.Failed(ctx, t, err)
+	if r.Class == "" {
+		failing.Cause = err.Error() // the log may name addresses
+	}
+	s.log.Warn("an eye failed", "eye", t.String(), "id", j.subject.Files[0].ID(), "why", failing.Cause, "fix", failing.Fix)
 }
 
 func (s *Service) logSending(t upstream.Target, of Subject) {

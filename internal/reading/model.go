@@ -11,6 +11,7 @@ import (
 	"github.com/lendeye/lendeye/internal/attachment"
 	"github.com/lendeye/lendeye/internal/budget"
 	"github.com/lendeye/lendeye/internal/picture"
+	"github.com/lendeye/lendeye/internal/refusal"
 	"github.com/lendeye/lendeye/internal/sight"
 	"github.com/lendeye/lendeye/internal/task"
 	"github.com/lendeye/lendeye/internal/upstream"
@@ -25,7 +26,7 @@ const (
 	checkWait = 2 * time.Second
 )
 
-var errContradicted = fmt.Errorf("%w: it lacks the text that OCR finds in the picture", errUnusable)
+var errContradicted = fmt.Errorf("%w: it lacks the text that OCR finds in the picture", sight.ErrUnusable)
 
 // modelInfo is that of the models which read a type. Each signs with its own name.
 func modelInfo(t attachment.Type) Info {
@@ -53,11 +54,15 @@ func (m model) Read(ctx context.Context, t *Task) (Record, error) {
 	if p := s.profiles.Profile(target); p.Certain() && p.Verdict != sight.Sees { // the canary ended meanwhile
 		return Record{}, errPassed
 	}
-	local := m.awaitCheck(ctx, t, answer)
+	local := m.awaitCheck(ctx, t, answer, s.profiles.Weak(target))
+	partial := fallsShort(answer.Text, local.Certain)
+	if partial && s.profiles.Local(target) { // it may have taken this call between the canary's
+		s.profiles.Prove(ctx, target, j.readersUntil)
+	}
 	switch standing := weigh(answer.Text, local.Certain); {
 	case ctx.Err() != nil:
 		return Record{}, errPassed
-	case standing == contradicted:
+	case standing == contradicted, partial && s.profiles.Weak(target):
 		if j.current(ctx).Unconfirmed > 0 {
 			j.keep(ctx, local)
 		}
@@ -74,13 +79,13 @@ func (m model) Read(ctx context.Context, t *Task) (Record, error) {
 
 // awaitCheck returns the local reading to check an answer by, if there is one. If that takes
 // too long, the answer is used meanwhile.
-func (m model) awaitCheck(ctx context.Context, t *Task, answer Record) Record {
+func (m model) awaitCheck(ctx context.Context, t *Task, answer Record, weak bool) Record {
 	j := m.job
 	if j.local == nil || !t.checkable() {
 		return Record{}
 	}
 	until, soon := j.job.Deadline.Add(-j.readersTime/8), time.Now().Add(checkWait)
-	if len(answer.Text) >= attachment.ShortReading && j.job.Effort < WaitForBest && soon.Before(until) {
+	if !weak && len(answer.Text) >= attachment.ShortReading && j.job.Effort < WaitForBest && soon.Before(until) {
 		until = soon
 	}
 	local := j.readLocally()
@@ -97,8 +102,8 @@ func (m model) awaitCheck(ctx context.Context, t *Task, answer Record) Record {
 func (s *Service) look(ctx context.Context, target upstream.Target, t *Task, share *budget.Share) (Record, error) {
 	info := model{}.Info()
 	r := Record{Reading: attachment.Reading{Method: info.Method, By: target.String()}, Version: info.Version, Eye: target.ID()}
-	limits := s.profiles.Profile(target).EffectiveLimits()
-	var shots [][]wire.Part // a picture, after its label if it has one
+	limits, room := roomAt(s.profiles.Profile(target))
+	var shots []shot
 	var held int64
 	for i, f := range t.Files {
 		var views picture.Views
@@ -114,12 +119,12 @@ func (s *Service) look(ctx context.Context, target upstream.Target, t *Task, sha
 			r.Flaw = attachment.Partial
 		}
 		for n, view := range views.Pictures {
-			shot := []wire.Part{{MediaType: view.Format.MediaType(), Base64: attachment.Base64(view.Data)}}
-			held += 2 * int64(len(shot[0].Base64)) // and again in the request
+			parts := []wire.Part{{MediaType: view.Format.MediaType(), Base64: attachment.Base64(view.Data)}}
+			held += 2 * int64(len(parts[0].Base64)) // and again in the request
 			if len(t.Files) > 1 && n == 0 {
-				shot = slices.Insert(shot, 0, wire.Part{Text: wording.Ordinal(i)})
+				parts = slices.Insert(parts, 0, wire.Part{Text: wording.Ordinal(i)})
 			}
-			shots = append(shots, shot)
+			shots = append(shots, shot{parts, picture.Tokens(view.Width, view.Height)})
 		}
 	}
 	share.Set(held)
@@ -129,14 +134,19 @@ func (s *Service) look(ctx context.Context, target upstream.Target, t *Task, sha
 		purpose = sight.ForQuestion
 	}
 	most := min(cmp.Or(limits.MaxPictures, len(shots)), cmp.Or(limits.MaxPerMessage, len(shots)))
-	for batch := range slices.Chunk(shots, most) {
-		parts := append(slices.Concat(batch...), wire.Part{Text: wording.Instructions(r.Layout, len(t.Files), t.Question)})
+	for len(shots) > 0 {
+		parts, n := batch(shots[:min(most, len(shots))], room)
+		parts = append(parts, wire.Part{Text: wording.Instructions(r.Layout, len(t.Files), t.Question)})
 		answer, call := s.profiles.Ask(ctx, target, purpose, wire.Prompt{
 			Messages: []wire.Message{{Role: "user", Parts: parts}}, MaxTokens: readingTokens, Quick: true,
 		})
-		if call.Err != nil {
+		if n > 1 && upstream.RefusalIn(call.Err).Class == refusal.ContextLength {
+			most = n / 2
+			continue
+		} else if call.Err != nil {
 			return Record{}, call.Err
 		}
+		shots = shots[n:]
 		text, flaw, err := vet(answer)
 		if err != nil {
 			return Record{}, err

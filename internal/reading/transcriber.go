@@ -35,8 +35,17 @@ func (s *Service) transcribe(ctx context.Context, target upstream.Target, t *Tas
 	s.logSending(target, t.Subject)
 	var text string
 	call := s.profiles.Account(target, sight.ForTranscript, func() (_ wire.Usage, err error) {
-		text, err = target.Transcribe(ctx, sound, "audio"+mimetype.Detect(sound).Extension())
+		text, err = target.Transcribe(ctx, sound, soundName(sound))
 		return wire.Usage{}, err
 	})
 	return Record{Reading: attachment.Reading{By: target.String(), Text: strings.TrimSpace(text)}, Took: call.Took}, call.Err
+}
+
+// soundName gives a sound the extension by which servers know its format. They refuse Ogg's .oga.
+func soundName(sound []byte) string {
+	extension := mimetype.Detect(sound).Extension()
+	if strings.HasPrefix(extension, ".og") {
+		extension = ".ogg"
+	}
+	return "audio" + extension
 }

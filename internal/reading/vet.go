@@ -1,16 +1,13 @@
 package reading
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/lendeye/lendeye/internal/attachment"
+	"github.com/lendeye/lendeye/internal/sight"
 	"github.com/lendeye/lendeye/internal/wire"
 )
-
-// errUnusable is an eye's answer that is no reading.
-var errUnusable = errors.New("its answer was unusable")
 
 // vet turns an eye's answer into the text of a reading, or rejects it.
 func vet(answer wire.Answer) (string, attachment.Flaw, error) {
@@ -18,11 +15,13 @@ func vet(answer wire.Answer) (string, attachment.Flaw, error) {
 	before, looped := beforeLoop(text)
 	switch {
 	case answer.Filtered:
-		return "", "", fmt.Errorf("%w: a content filter stopped it", errUnusable)
+		return "", "", fmt.Errorf("%w: a content filter stopped it", sight.ErrUnusable)
+	case answer.OnlyThought():
+		return "", "", fmt.Errorf("%w: it spent all its tokens on thinking", sight.ErrUnusable)
 	case text == "":
-		return "", "", fmt.Errorf("%w: it was empty", errUnusable)
+		return "", "", fmt.Errorf("%w: it was empty", sight.ErrUnusable)
 	case looped && len(before) < shortestReport:
-		return "", "", fmt.Errorf("%w: it only repeated itself", errUnusable)
+		return "", "", fmt.Errorf("%w: it only repeated itself", sight.ErrUnusable)
 	case looped:
 		return before, attachment.Looped, nil
 	case answer.CutOff:

@@ -19,6 +19,8 @@ type Eye struct {
 	// Chosen means that lendeye picked it, so that it must pass the canary. One that the
 	// user named must only not fail it.
 	Chosen bool
+	// follows means that its provider is the request's, wherever that is.
+	follows bool
 }
 
 type workingEye struct {
@@ -37,37 +39,38 @@ func (ps *Profiles) Eyes(f *upstream.Registry, origin *upstream.Target) []Eye {
 		return nil
 	}
 	var eyes []Eye
-	add := func(targets upstream.Targets, chosen bool) {
-		targets = slices.DeleteFunc(targets, func(t upstream.Target) bool {
+	add := func(eye Eye) {
+		eye.Targets = slices.DeleteFunc(eye.Targets, func(t upstream.Target) bool {
 			p := ps.Profile(t)
-			return !t.AllowsSideCalls() || p.Certain() && p.Verdict != Sees || !p.Certain() && chosen && ps.canaryBackoff.Active(t.ID()) ||
+			return !t.AllowsSideCalls() || p.Certain() && p.Verdict != Sees || !p.Certain() && eye.Chosen && ps.canaryBackoff.Active(t.ID()) ||
 				slices.ContainsFunc(eyes, func(e Eye) bool { return e.Targets[0].ID() == t.ID() })
 		})
-		if len(targets) > 0 {
-			eyes = append(eyes, Eye{Targets: targets, Chosen: chosen})
+		if len(eye.Targets) > 0 {
+			eyes = append(eyes, eye)
 		}
 	}
 	if !settings.Chosen() {
 		for _, ref := range settings.Models {
-			add(named(f, origin, ref), false)
+			_, follows := f.Settings.AtUpstream(ref)
+			add(Eye{Targets: named(f, origin, ref), follows: follows})
 		}
 		return eyes
 	}
 
 	if origin != nil {
 		for _, model := range ps.readers(*origin) {
-			add(origin.Siblings(model), true)
+			add(Eye{Targets: origin.Siblings(model), Chosen: true})
 		}
 	}
 	if last, ok := ps.working.get(workingKey); ok {
 		if p, err := f.Provider(last.Provider); err == nil && p.Reachable() && ps.Profile(p.Targets(last.Model)[0]).Verdict == Sees {
-			add(p.Targets(last.Model), true)
+			add(Eye{Targets: p.Targets(last.Model), Chosen: true})
 		}
 	}
 	for _, site := range Sites(f) {
 		if origin == nil || site.Provider != origin.Provider {
 			for _, model := range ps.readers(site) {
-				add(site.Provider.Targets(model), true)
+				add(Eye{Targets: site.Provider.Targets(model), Chosen: true})
 			}
 		}
 	}
@@ -79,6 +82,12 @@ func (ps *Profiles) Eyes(f *upstream.Registry, origin *upstream.Target) []Eye {
 
 // named returns the targets of an eye in the settings.
 func named(f *upstream.Registry, origin *upstream.Target, ref string) upstream.Targets {
+	if model, ok := f.Settings.AtUpstream(ref); ok {
+		if origin != nil {
+			return origin.Siblings(model)
+		}
+		ref = f.Settings.DefaultProvider + "/" + model
+	}
 	// A provider without a key of its own can only be reached with the caller's.
 	if provider, model, _ := config.SplitRef(ref); origin != nil && origin.Provider.Name == provider && origin.Borrows() {
 		return upstream.Targets{origin.With(model)}
@@ -165,6 +174,7 @@ func (ps *Profiles) readers(site upstream.Target) []string {
 // Worked remembers the eye that has just read a picture. An unchanged eye is
 // written again only once a day.
 func (ps *Profiles) Worked(ctx context.Context, t upstream.Target) {
+	ps.failures.Remove(t.ID())
 	if _, err := t.Registry().Provider(t.Provider.Name); err != nil {
 		return // only its own requests can reach it
 	}
@@ -174,11 +184,14 @@ func (ps *Profiles) Worked(ctx context.Context, t upstream.Target) {
 	}
 }
 
-// Failed drops the working eye if it is this one.
-func (ps *Profiles) Failed(ctx context.Context, t upstream.Target) {
+// Failed remembers why an eye gave no reading, and drops the working eye if it is this one.
+func (ps *Profiles) Failed(ctx context.Context, t upstream.Target, err error) Failing {
+	failing := failingFrom(err)
+	ps.failures.Add(t.ID(), failing)
 	if last, _ := ps.working.get(workingKey); last.is(t) {
 		ps.working.put(ctx, workingKey, workingEye{}) // a deletion would cost every replica a check of its memory
 	}
+	return failing
 }
 
 func (w workingEye) is(t upstream.Target) bool {

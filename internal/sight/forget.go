@@ -53,5 +53,7 @@ func (ps *Profiles) load(ctx context.Context, names ...string) {
 	ps.canaryBackoff.Reset()
 	ps.spotBackoff.Reset()
 	ps.pictureErrors.Reset()
+	ps.misreadings.Reset()
+	ps.failures.Purge()
 	ps.OnReset()
 }

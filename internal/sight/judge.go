@@ -22,7 +22,9 @@ type finding struct {
 	noPicturePart bool
 	// pictureFailed means that a server error met the picture and not the question alone.
 	pictureFailed bool
-	translated    bool
+	// misread means that the picture arrived, and the answer was wrong.
+	misread    bool
+	translated bool
 	// why is set when the verdict is Unknown.
 	why string
 }
@@ -77,7 +79,9 @@ func (r round) judge() finding {
 	case !r.charged():
 		return finding{verdict: Blind, dropped: true}
 	}
-	return nothing("the picture was charged for, but the answer was wrong")
+	f := nothing("the picture was charged for, but the answer was wrong")
+	f.misread = true
+	return f
 }
 
 // counted reports whether the token counts can show if the picture arrived.

@@ -28,7 +28,7 @@ func (ps *Profiles) Within(l Locality, eyes []Eye) (kept []Eye) {
 		return eyes
 	}
 	for _, eye := range eyes {
-		if eye.Chosen {
+		if eye.Chosen || eye.follows {
 			eye.Targets = slices.DeleteFunc(slices.Clone(eye.Targets), func(t upstream.Target) bool { return !ps.asLocal(t, l) })
 		}
 		if len(eye.Targets) > 0 {

@@ -52,7 +52,10 @@ type Profiles struct {
 	spotBackoff    *backoff.Table[string]
 	// pictureErrors holds the targets at which only the canary's picture met a server error.
 	pictureErrors *backoff.Table[string]
+	// misreadings holds those that got the picture and named the wrong colours.
+	misreadings *backoff.Table[string]
 
+	failures     *cache.LRU[string, Failing]       // of the targets whose last reading failed
 	seenPictures *cache.LRU[uint64, struct{}]      // by the hash of target and picture
 	unchecked    *cache.LRU[uint64, *atomic.Int64] // by the hash of the target
 	reset        atomic.Value                      // the last resetName seen
@@ -65,7 +68,9 @@ func New(ctx context.Context, options Options) *Profiles {
 		listingBackoff: backoff.New[string](5*time.Minute, time.Hour, options.Now),
 		canaryBackoff:  backoff.New[string](FirstBackoff, LongestBackoff, options.Now),
 		spotBackoff:    backoff.New[string](time.Minute, time.Hour, options.Now),
+		misreadings:    backoff.New[string](LongestBackoff, LongestBackoff, options.Now),
 		pictureErrors:  backoff.New[string](FirstBackoff, LongestBackoff, options.Now),
+		failures:       cache.New(64<<10, func(id string, f Failing) int { return len(id) + len(f.Cause) }),
 		seenPictures:   cache.New(512<<10, func(uint64, struct{}) int { return 8 }),
 		unchecked:      cache.New(256<<10, func(uint64, *atomic.Int64) int { return 24 }),
 	}
@@ -107,9 +112,10 @@ type SideCall struct {
 // Ask makes a side call and accounts for it.
 func (ps *Profiles) Ask(ctx context.Context, t upstream.Target, purpose Purpose, p wire.Prompt) (wire.Answer, SideCall) {
 	var answer wire.Answer
-	call := ps.Account(t, purpose, func() (_ wire.Usage, err error) {
-		answer, err = t.Ask(ctx, p)
-		return answer.Usage, err
+	p.Dialect = ps.Dialect(t)
+	call := ps.Account(t, purpose, func() (spent wire.Usage, err error) {
+		answer, spent, err = t.Ask(ctx, p)
+		return spent, err
 	})
 	return answer, call
 }

@@ -100,6 +100,12 @@ func mayProbe(t upstream.Target) bool {
 // and none without. That proves nothing, but makes pictures the likely cause.
 func (ps *Profiles) FailsOnPictures(t upstream.Target) bool { return ps.pictureErrors.Active(t.ID()) }
 
+// Weak reports whether the target got the last canary's picture and named the wrong colours, as
+// very small models do.
+func (ps *Profiles) Weak(t upstream.Target) bool {
+	return ps.misreadings.Active(t.ID()) && !ps.Profile(t).Certain()
+}
+
 // Probe runs the canary now and remembers its finding. The error says why it
 // proved nothing.
 func (ps *Profiles) Probe(ctx context.Context, t upstream.Target) (Verdict, error) {
@@ -140,6 +146,9 @@ func (ps *Profiles) record(ctx context.Context, t upstream.Target, f finding) {
 		ps.canaryBackoff.Fail(id)
 		if f.pictureFailed {
 			ps.pictureErrors.Fail(id)
+		}
+		if f.misread {
+			ps.misreadings.Fail(id)
 		}
 		ps.Logger.Warn("the canary proved nothing", "target", t.String(), "why", f.why)
 		return

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lendeye/lendeye/internal/catalog"
 	"github.com/lendeye/lendeye/internal/jsonspan"
 	"github.com/lendeye/lendeye/internal/wording"
 )
@@ -37,7 +38,7 @@ type settings struct {
 	stream, hideThinking    bool
 	maxOutput               int
 	temperature, topP, stop value
-	effort                  effort
+	effort                  catalog.Effort
 	format                  format
 	toolChoice              string // "auto", "none" or "required"
 	forcedTool              string // its name on Chat

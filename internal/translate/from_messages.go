@@ -3,6 +3,7 @@ package translate
 import (
 	"bytes"
 
+	"github.com/lendeye/lendeye/internal/catalog"
 	"github.com/lendeye/lendeye/internal/wording"
 )
 
@@ -130,17 +131,17 @@ func (c *conversation) readThinking(thinking, level value) {
 	budget := thinking.Get("budget_tokens").Int()
 	switch {
 	case thinking.Get("type").Is("disabled"):
-		c.effort = effortNone
+		c.effort = catalog.EffortNone
 	case level.Exists():
 		c.effort = effortNamed(level)
 	case budget >= 16<<10:
-		c.effort = effortHigh
+		c.effort = catalog.EffortHigh
 	case budget >= 4<<10:
-		c.effort = effortMedium
+		c.effort = catalog.EffortMedium
 	case budget > 0:
-		c.effort = effortLow
+		c.effort = catalog.EffortLow
 	case thinking.Exists():
-		c.effort = effortHigh
+		c.effort = catalog.EffortHigh
 	}
 }
 

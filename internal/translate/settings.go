@@ -3,6 +3,7 @@ package translate
 import (
 	"cmp"
 
+	"github.com/lendeye/lendeye/internal/catalog"
 	"github.com/lendeye/lendeye/internal/jsonspan"
 	"github.com/lendeye/lendeye/internal/wording"
 )
@@ -64,7 +65,7 @@ func (c *conversation) dropRefusedSettings() {
 		c.dropped.add("parallel_tool_calls")
 		c.oneCall = false
 	}
-	if c.quirks.thinking == nil && c.effort != effortUnset {
+	if c.quirks.thinking == nil && c.effort != catalog.EffortUnset {
 		c.dropped.add("the reasoning effort")
 	}
 }
@@ -72,9 +73,9 @@ func (c *conversation) dropRefusedSettings() {
 // chatSettings returns the members of the Chat request but for its tools and messages.
 func (c *conversation) chatSettings() built {
 	known := c.quirks.known
-	limit := "max_tokens"
+	limit := catalog.MaxTokens
 	if known.CompletionTokens {
-		limit = "max_completion_tokens"
+		limit = catalog.MaxCompletionTokens
 	}
 	hasTools := len(c.tools.offers) > 0
 	members := []any{

@@ -39,35 +39,31 @@ func RefusalIn(err error) refusal.Refusal {
 	return refusal.Refusal{}
 }
 
-// Ask makes one side call. It never waits out a rate limit and never starts a
-// cooldown. A model that refuses an optional parameter is asked again without
-// any, and from then on.
+// Ask makes a side call, and returns its answer and the usage of all its tries. It never waits out
+// a rate limit and never starts a cooldown. A manner that mended a refusal is kept for later calls.
 //
 // A request's side calls come before the request itself, so they may be the first to meet a
 // missing wire. They then take Chat, and leave the proof to the request.
-func (t Target) Ask(ctx context.Context, p wire.Prompt) (wire.Answer, error) {
-	answer, err := t.askOnWire(ctx, p)
+func (t Target) Ask(ctx context.Context, p wire.Prompt) (wire.Answer, wire.Usage, error) {
+	answer, spent, err := t.askOnWire(ctx, p)
 	if t.OnTrial && RefusalIn(err).NoSuchPath() {
-		if answer, err := t.OnChat().Ask(ctx, p); !RefusalIn(err).NoSuchPath() {
-			return answer, err
+		if answer, spent, err := t.OnChat().Ask(ctx, p); !RefusalIn(err).NoSuchPath() {
+			return answer, spent, err
 		}
 	}
-	return answer, err
+	return answer, spent, err
 }
 
-func (t Target) askOnWire(ctx context.Context, p wire.Prompt) (wire.Answer, error) {
-	plain := t.Registry().plain
-	_, p.Plain = plain.Get(t.ID())
+func (t Target) askOnWire(ctx context.Context, p wire.Prompt) (wire.Answer, wire.Usage, error) {
+	manners := t.Registry().manners
+	first, _ := manners.Get(t.ID())
+	first.streamed = first.streamed || p.Dialect.StreamOnly
 	p.Model, p.Extra = t.Model, t.extra()
-	answer, err := t.ask(ctx, p)
-	if f, ok := errors.AsType[*Failure](err); ok && f.blamesOption && !p.Plain {
-		p.Plain = true
-		answer, err = t.ask(ctx, p)
-		if err == nil {
-			plain.Add(t.ID(), struct{}{})
-		}
+	answer, last, spent, err := first.withRetries(p, func(p wire.Prompt) (wire.Answer, error) { return t.ask(ctx, p) })
+	if err == nil && last != first {
+		manners.Add(t.ID(), last)
 	}
-	return answer, err
+	return answer, spent, err
 }
 
 // extra merges the routing preferences with the model's body overrides.
@@ -93,6 +89,9 @@ func (t Target) ask(ctx context.Context, p wire.Prompt) (wire.Answer, error) {
 	if err != nil {
 		return wire.Answer{}, err
 	}
+	if p.Stream {
+		req.URL.RawQuery = t.Wire.Traits().StreamQuery
+	}
 	req.Header.Set("Content-Type", "application/json")
 	if slices.ContainsFunc(p.Messages[0].Parts, func(part wire.Part) bool { return part.Base64 != nil }) {
 		t.AnnouncePictures(req.Header)
@@ -116,8 +115,8 @@ func (t Target) ReadAnswer(resp *http.Response, on func(wire.Event)) (wire.Answe
 	if inStream, ok := errors.AsType[*wire.StreamError](err); ok {
 		err = t.Failure(resp.StatusCode, resp.Header, inStream.Body)
 	}
-	// Vendors keep reasoning apart, so in their answers the tag is just text.
-	if e := t.Endpoint; e.Known.Local || !e.Official {
+	// Vendors open what they close, so in their answers a tag further on is just text.
+	if e := t.Endpoint; e.Known.Local || !e.Official || strings.HasPrefix(strings.TrimSpace(answer.Text), "<think") {
 		if reasoning, text := wire.SplitThinking(answer.Text); text != answer.Text {
 			answer.Reasoning, answer.Text = answer.Reasoning+reasoning, text
 		}

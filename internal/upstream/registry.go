@@ -3,6 +3,7 @@
 package upstream
 
 import (
+	"crypto/rand"
 	"fmt"
 	"maps"
 	"net/http"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/lendeye/lendeye/internal/backoff"
 	"github.com/lendeye/lendeye/internal/cache"
+	"github.com/lendeye/lendeye/internal/catalog"
 	"github.com/lendeye/lendeye/internal/config"
 	"github.com/lendeye/lendeye/internal/wire"
 )
@@ -34,7 +36,9 @@ type shared struct {
 	via       http.RoundTripper
 	now       func() time.Time
 	cooldowns *backoff.Table[scope]
-	plain     *cache.LRU[string, struct{}] // targets that refuse optional parameters
+	manners   *cache.LRU[string, manner] // by target
+	// session is our own id, for providers that want one.
+	session string
 }
 
 // A Provider is a configured service, or one that a request named by its URL.
@@ -58,6 +62,7 @@ type Endpoint struct {
 	Official bool
 
 	credentials   config.Endpoint
+	dialect       catalog.Dialect
 	secrets       []string
 	base          *url.URL
 	onThisMachine bool
@@ -69,14 +74,15 @@ func New(via http.RoundTripper, now func() time.Time) *Registry {
 		via:       via,
 		now:       now,
 		cooldowns: backoff.New[scope](firstCooldown, longestCooldown, now),
-		plain:     cache.New(256<<10, func(id string, _ struct{}) int { return len(id) }),
+		manners:   cache.New(256<<10, func(id string, _ manner) int { return len(id) }),
+		session:   "lendeye-" + rand.Text(),
 	}}
 }
 
-// Reset forgets all cooldowns, and which targets refuse optional parameters.
+// Reset forgets all cooldowns, and how side calls to each target must be written.
 func (r *Registry) Reset() {
 	r.cooldowns.Reset()
-	r.plain.Purge()
+	r.manners.Purge()
 }
 
 // With returns a registry for resolved settings that shares this one's cooldowns.
@@ -111,6 +117,7 @@ func (r *Registry) provider(name string, settings config.Provider, accounts []co
 		if !e.Official {
 			e.Known, _ = config.KnownByName(name)
 		}
+		e.dialect = catalog.DialectOf(e.Known.Name, "")
 		p.Endpoints = append(p.Endpoints, e)
 	}
 	return p, nil

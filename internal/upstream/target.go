@@ -109,6 +109,7 @@ func (t Target) Forward(ctx context.Context, from *http.Request, suffix string) 
 		}
 		u.RawQuery = keepParameters(u.RawQuery, func(name string) bool { return name == "alt" })
 		t.Wire.Authorize(req.Header, "")
+		t.nameSession(req.Header)
 	}
 	t.sign(req)
 	return req
@@ -145,17 +146,25 @@ func (t Target) Do(req *http.Request) (*http.Response, error) {
 	kept := keepParameters(t.caller.query, func(name string) bool { return name == KeyParameter || name == "api-version" })
 	req.URL.RawQuery = strings.Trim(req.URL.RawQuery+"&"+kept, "&")
 	req.Header.Set("User-Agent", "lendeye")
-	if t.Endpoint.Known.Name == "copilot" {
-		req.Header.Set("X-Initiator", "agent") // or Copilot bills a premium request
+	if name := t.Endpoint.dialect.AgentHeader; name != "" {
+		req.Header.Set(name, "agent")
 	}
+	t.nameSession(req.Header)
 	t.Wire.Authorize(req.Header, "")
 	t.sign(req)
 	return t.RoundTrip(req)
 }
 
-// AnnouncePictures adds the header that Copilot wants with any picture.
+// nameSession gives a request without a client's headers a session of our own, if one is needed.
+func (t Target) nameSession(h http.Header) {
+	if name := t.Endpoint.dialect.SessionHeader; name != "" {
+		h.Set(name, t.Registry().session)
+	}
+}
+
+// AnnouncePictures adds the header that some providers want with any picture.
 func (t Target) AnnouncePictures(h http.Header) {
-	if t.Endpoint.Known.Name == "copilot" {
-		h.Set("Copilot-Vision-Request", "true")
+	if name := t.Endpoint.dialect.PictureHeader; name != "" {
+		h.Set(name, "true")
 	}
 }

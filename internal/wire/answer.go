@@ -25,6 +25,9 @@ type Answer struct {
 	Usage            Usage
 }
 
+// OnlyThought reports whether the model ran out of tokens before it said anything.
+func (a Answer) OnlyThought() bool { return a.CutOff && !a.Filtered && strings.TrimSpace(a.Text) == "" }
+
 // A StreamError is an error object or event that came after a 200.
 type StreamError struct{ Body []byte }
 

@@ -77,7 +77,7 @@ func TestPlainDropsEveryOptionThatQuickAdds(t *testing.T) {
 		wire.Gemini: `{"contents":[{"role":"user","parts":[{"inlineData":{"mimeType":"image/jpeg","data":"/9j/"}}]},{"role":"model","parts":[{"text":"READ"}]}],` +
 			`"generationConfig":{"maxOutputTokens":99«,"thinkingConfig":{"thinkingBudget":512},"mediaResolution":"MEDIA_RESOLUTION_HIGH"»},"x":1}`,
 		wire.Ollama: `{"model":"m","messages":[{"role":"user","content":"","images":["/9j/"]},{"role":"assistant","content":"READ"}],` +
-			`"options":{"num_predict":99}«,"think":false»,"stream":true,"x":1}`,
+			`"options":{"num_predict":99}«,"think":false,"truncate":false»,"stream":true,"x":1}`,
 	}
 	eachWire(t, func(t *testing.T, d dialect) {
 		var quick, plain string

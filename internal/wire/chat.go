@@ -1,9 +1,11 @@
 package wire
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
+	"github.com/lendeye/lendeye/internal/catalog"
 	"github.com/lendeye/lendeye/internal/jsonspan"
 )
 
@@ -131,15 +133,15 @@ func (w *rewrite) textsOf(content value) (escaped [][]byte) {
 }
 
 func chatCompose(p Prompt, messages []built) built {
-	limit := "max_completion_tokens"
+	limit := catalog.MaxCompletionTokens
 	if p.Plain {
-		limit = "max_tokens"
+		limit = catalog.MaxTokens
 	}
-	return jsonspan.Object(
-		"model", p.Model,
-		"messages", jsonspan.Array(messages...),
-		limit, when(p.MaxTokens > 0, p.MaxTokens),
-		"reasoning_effort", when(p.Quick, "low"),
+	body := jsonspan.Object("model", p.Model, "messages", jsonspan.Array(messages...), cmp.Or(p.Dialect.Cap, limit), when(p.MaxTokens > 0, p.MaxTokens))
+	if p.Quick {
+		body = body.With(p.Dialect.LeastThinking(p.Model)...)
+	}
+	return body.With(
 		"stream", when(p.Stream, true),
 		"stream_options", when(p.Stream && !p.Plain, jsonspan.Object("include_usage", true)),
 	)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/lendeye/lendeye/internal/catalog"
 	"github.com/lendeye/lendeye/internal/jsonspan"
 	"github.com/lendeye/lendeye/internal/wording"
 )
@@ -17,15 +18,16 @@ type Message struct {
 	Parts []Part
 }
 
-// A Prompt is a request of our own.
+// A Prompt is a request of our own. It says what is wanted, and its Dialect says how.
 type Prompt struct {
 	Model     string
 	Messages  []Message
 	MaxTokens int // 0 leaves it unset where the wire allows
 	Stream    bool
-	Quick     bool            // little reasoning and high picture detail
-	Plain     bool            // no optional parameters, and the oldest spelling of the token cap
+	Quick     bool            // the least reasoning, high picture detail, and a refusal in place of a prompt cut to fit
+	Plain     bool            // no optional parameters, and the oldest spelling of the token cap unless the dialect has one
 	Extra     json.RawMessage // merged like a Patch's Overrides
+	Dialect   catalog.Dialect
 }
 
 // Compose writes a request. A stream also needs the wire's StreamQuery.

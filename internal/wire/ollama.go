@@ -83,6 +83,7 @@ func ollamaCompose(p Prompt, messages []built) built {
 		"messages", jsonspan.Array(messages...),
 		"options", when(p.MaxTokens > 0, jsonspan.Object("num_predict", p.MaxTokens)),
 		"think", when(p.Quick, false),
+		"truncate", when(p.Quick, false), // or it drops pictures that do not fit its window, without a word
 		"stream", p.Stream,
 	)
 }

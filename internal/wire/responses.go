@@ -223,8 +223,9 @@ func responsesMedia(m media) built {
 func responsesCompose(p Prompt, input []built) built {
 	return jsonspan.Object(
 		"model", p.Model,
+		"instructions", when(p.Dialect.WantsInstructions, ""),
 		"input", jsonspan.Array(input...),
-		"max_output_tokens", when(p.MaxTokens > 0, max(p.MaxTokens, 16)), // the least that OpenAI takes
+		"max_output_tokens", when(p.MaxTokens > 0 && !p.Dialect.NoCap, max(p.MaxTokens, 16)), // the least that OpenAI takes
 		"reasoning", when(p.Quick, jsonspan.Object("effort", "low")),
 		"store", false,
 		"stream", when(p.Stream, true),

@@ -1,0 +1,78 @@
+package sight
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/lendeye/lendeye/internal/config"
+	"github.com/lendeye/lendeye/internal/refusal"
+	"github.com/lendeye/lendeye/internal/upstream"
+)
+
+// ErrUnusable is an eye's answer that is no reading. What wraps it says why, in our own words.
+var ErrUnusable = errors.New("its answer was unusable")
+
+// A Failing eye is one that the user named and that gives no readings. Its texts hold nothing that
+// the eye sent.
+type Failing struct{ Eye, Cause, Fix string }
+
+// Failings returns the named eyes that are passed over, or whose last reading failed.
+func (ps *Profiles) Failings(f *upstream.Registry, origin *upstream.Target) (failings []Failing) {
+	if !config.On(f.Settings.Eyes.Enabled) {
+		return nil
+	}
+	for _, ref := range f.Settings.Eyes.Models {
+		targets := named(f, origin, ref)
+		if len(targets) > 0 && !slices.ContainsFunc(targets, func(t upstream.Target) bool { return ps.failing(t).Cause == "" }) {
+			failing := ps.failing(targets[0])
+			failing.Eye = ref
+			failings = append(failings, failing)
+		}
+	}
+	return failings
+}
+
+func (ps *Profiles) failing(t upstream.Target) Failing {
+	switch p := ps.Profile(t); {
+	case !t.AllowsSideCalls():
+		return Failing{Cause: "its subscription token may not be used for side calls", Fix: FixFor(refusal.Auth)}
+	case p.Certain() && p.Verdict != Sees:
+		return Failing{Cause: fmt.Sprintf("it is %s (source: %s)", p.Verdict, p.Source), Fix: FixFor(refusal.ModelBlind)}
+	}
+	last, _ := ps.failures.Get(t.ID())
+	return last
+}
+
+func failingFrom(err error) Failing {
+	r := upstream.RefusalIn(err)
+	switch {
+	case r.Class != "": // its message may quote the picture
+		return Failing{Cause: fmt.Sprintf("HTTP %d (%s)", r.Status, r.Class), Fix: FixFor(r.Class)}
+	case errors.Is(err, ErrUnusable):
+		return Failing{Cause: err.Error(), Fix: "name a better model with --eyes or eyes.models"}
+	case errors.Is(err, context.DeadlineExceeded):
+		return Failing{Cause: "it did not answer in time", Fix: FixFor("")}
+	}
+	return Failing{Cause: "no answer came from it", Fix: "check that its server is running, and its base URL and wire"}
+}
+
+// FixFor says what the user can do about an eye's error.
+func FixFor(class refusal.Class) string {
+	switch {
+	case class == refusal.Auth:
+		return "give its provider a key that may use this model"
+	case class == refusal.Quota:
+		return "top up the account"
+	case class == refusal.RateLimit || class == refusal.Overloaded:
+		return "try again shortly"
+	case class == refusal.ModelNotFound:
+		return "check the model's name against `lendeye models`"
+	case class == refusal.ContextLength:
+		return "give the model a larger context window, or state its context_window in the settings"
+	case class.Attachment():
+		return "it does not seem to see: name another model with --eyes or eyes.models"
+	}
+	return "check its provider, raise eyes.deadline if it is slow, or name another model with --eyes or eyes.models"
+}
