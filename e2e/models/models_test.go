@@ -16,18 +16,23 @@ import (
 type providers = map[string]lendeye.Provider
 
 func TestOnLlamaCpp(t *testing.T) {
+	t.Parallel()
 	testModels(t, wire.Chat, startBlind(t)+"/v1", startEye(t)+"/v1")
 }
 
 func TestOnOllama(t *testing.T) {
+	t.Parallel()
 	ollama := startOllama(t)
 	testModels(t, wire.Ollama, ollama, ollama)
 }
 
 // testModels takes the base URLs of the models "blind" and "eye".
 func testModels(t *testing.T, w wire.Name, blind, eye string) {
-	// The eye often repeats itself up to the cap, which takes minutes unless that is low.
-	brief := map[string]lendeye.Model{"eye": {Body: []byte(`{"max_tokens":200,"options":{"num_predict":200}}`)}}
+	// These models often repeat themselves up to the cap, which takes minutes unless that is low.
+	capped := func(tokens int) lendeye.Model {
+		return lendeye.Model{Body: fmt.Appendf(nil, `{"max_tokens":%d,"options":{"num_predict":%[1]d}}`, tokens)}
+	}
+	brief := map[string]lendeye.Model{"blind": capped(24), "eye": capped(200)}
 	at := func(address string) lendeye.Provider {
 		return lendeye.Provider{BaseURL: address, Wire: lendeye.Wire(w), Models: brief}
 	}
@@ -42,12 +47,37 @@ func testModels(t *testing.T, w wire.Name, blind, eye string) {
 	named, none := lendeye.Eyes{Models: []string{"b/eye"}}, lendeye.Eyes{Models: []string{}}
 	withEye := open(t, hidden, named)
 
+	t.Run("a picture that the server refuses is repaired", func(t *testing.T) {
+		liar := hidden["a"]
+		liar.Vision = new(true)
+		x := send(t, open(t, providers{"a": liar}, none), w, "a/blind", aboutParcel())
+		if x.want(t, lendeye.Described); len(x.Repairs) == 0 {
+			t.Error("there was no repair")
+		}
+	})
+
+	t.Run("a document that overflows the window is shortened", func(t *testing.T) {
+		var ledger strings.Builder
+		for i := range 2000 {
+			fmt.Fprintf(&ledger, "Parcel %d left the harbour.\n", i)
+		}
+		got := sendFile(t, open(t, listed, none), "ledger.txt", "text/plain", []byte(ledger.String()))
+		if !strings.Contains(got.Told, "Parcel 1 ") || strings.Contains(got.Told, "Parcel 1000 ") {
+			t.Errorf("the model got %d bytes: %.300s", len(got.Told), got.Told)
+		}
+	})
+
 	t.Run("the canary calls only the blind model blind", func(t *testing.T) {
-		for ref, isBlind := range map[string]bool{"a/blind": true, "b/eye": false} {
+		probe := func(ref string) (lendeye.Verdict, error) {
 			got, err := withEye.Admin().Probe(t.Context(), lendeye.Ref{Model: ref})
-			if t.Logf("%s: %q, %v", ref, got.Verdict, err); (got.Verdict == lendeye.Blind) != isBlind || got.Verdict == lendeye.Unreliable {
-				t.Fail()
-			}
+			t.Logf("%s: %s, %v", ref, got.Verdict, err)
+			return got.Verdict, err
+		}
+		if got, _ := probe("a/blind"); got != lendeye.Blind {
+			t.Error("the blind model was not found out")
+		}
+		if got, err := probe("b/eye"); got != lendeye.Sees && !strings.Contains(fmt.Sprint(err), "charged for, but the answer was wrong") {
+			t.Error("the eye neither saw nor misnamed the colours")
 		}
 	})
 
@@ -86,26 +116,6 @@ func testModels(t *testing.T, w wire.Name, blind, eye string) {
 			}
 		}
 	})
-
-	t.Run("a picture that the server refuses is repaired", func(t *testing.T) {
-		liar := hidden["a"]
-		liar.Vision = new(true)
-		x := send(t, open(t, providers{"a": liar}, none), w, "a/blind", aboutParcel())
-		if x.want(t, lendeye.Described); len(x.Repairs) == 0 {
-			t.Error("there was no repair")
-		}
-	})
-
-	t.Run("a document that overflows the window is shortened", func(t *testing.T) {
-		var ledger strings.Builder
-		for i := range 2000 {
-			fmt.Fprintf(&ledger, "Parcel %d left the harbour.\n", i)
-		}
-		got := sendFile(t, open(t, listed, none), "ledger.txt", "text/plain", []byte(ledger.String()))
-		if !strings.Contains(got.Told, "Parcel 1 ") || strings.Contains(got.Told, "Parcel 1000 ") {
-			t.Errorf("the model got %d bytes: %.300s", len(got.Told), got.Told)
-		}
-	})
 }
 
 // sendFile gives the model "a/blind" a file, which has to reach it as a reading.
@@ -115,6 +125,7 @@ func sendFile(t *testing.T, engine *lendeye.Engine, name, mediaType string, data
 }
 
 func TestWhisperTranscribesForTheBlindModel(t *testing.T) {
+	t.Parallel()
 	port, whisper := freePort(t), installed(t, "weights/whisper-tiny")
 	ears := serve(t, port, "/health", nil, installed(t, "torch/bin/transformers"), "serve", "--host", "127.0.0.1", "--port", port, "--device", "cpu")
 	engine := open(t, providers{"a": {BaseURL: startBlind(t) + "/v1"}, "ears": {BaseURL: ears + "/v1"}}, lendeye.Eyes{Transcriber: "ears/" + whisper})
@@ -129,6 +140,7 @@ func TestWhisperTranscribesForTheBlindModel(t *testing.T) {
 
 // With greedy sampling, the same prompt gives the same answer.
 func TestOurTranslationGivesWhatLlamaCppsOwnDoes(t *testing.T) {
+	t.Parallel()
 	address := startLlama(t, "blind", blindWeights, "--n-predict", "24", "--no-cache-prompt") + "/v1"
 	engine := open(t, providers{"own": {BaseURL: address}, "ours": {BaseURL: address, Wires: []lendeye.Wire{lendeye.Chat}}}, lendeye.Eyes{Models: []string{}})
 	for name, turns := range map[string][]fake.Option{

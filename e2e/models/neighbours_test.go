@@ -53,6 +53,7 @@ func wantAnswer(t *testing.T, w wire.Name, body []byte) {
 }
 
 func TestTheOfficialSDKsInFront(t *testing.T) {
+	t.Parallel()
 	model := startGateway(t, startOllama(t))
 	script := func(name string) string {
 		source, err := os.ReadFile(name)
@@ -83,6 +84,7 @@ func TestTheOfficialSDKsInFront(t *testing.T) {
 }
 
 func TestLiteLLMBehind(t *testing.T) {
+	t.Parallel()
 	model, port := startGateway(t, startBlind(t)), freePort(t)
 	settings := writeFile(t, "litellm.yaml", []byte(`model_list:
 - {model_name: coder, litellm_params: {model: hosted_vllm/blind, api_key: `+key+`, api_base: "`+model.URL+`/v1"}}
@@ -99,6 +101,7 @@ func TestLiteLLMBehind(t *testing.T) {
 
 // Its page is not driven: the requests are those of its own API.
 func TestOpenWebUIInFront(t *testing.T) {
+	t.Parallel()
 	proxy, port := startProxy(t, rig.Options{Args: []string{"--upstream", startBlind(t) + "/v1"}}), freePort(t)
 	webUI := serve(t, port, "/health", []string{
 		"OPENAI_API_BASE_URL=" + proxy + "/v1", "OPENAI_API_KEY=" + key, "DATA_DIR=" + t.TempDir(), "WEBUI_SECRET_KEY=" + key,

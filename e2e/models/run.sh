@@ -50,4 +50,4 @@ done
 go mod download
 isolate=-rn
 [ "$(id -u)" != 0 ] || isolate=-n
-LENDEYE_REAL_MODELS=$cache exec nice unshare $isolate sh -c 'ip link set lo up && exec go test -count=1 -timeout 60m -v . "$@"' - "$@"
+LENDEYE_REAL_MODELS=$cache exec unshare $isolate sh -c 'ip link set lo up && exec go test -count=1 -timeout 60m -v . "$@"' - "$@"

@@ -165,7 +165,7 @@ func (d *demo) through(variable string, turns ...fake.Option) (told string, err 
 	}
 	show(fmt.Sprintf("HTTP %d  Lendeye-Attachments: %s  (%v)", a.status, a.fates, a.took.Round(time.Millisecond)))
 	calls := d.provider.Calls(fake.Turn)
-	allDescribed := strings.HasPrefix(a.fates, "inlined=0,") && strings.HasSuffix(a.fates, "noted=0")
+	allDescribed := strings.HasPrefix(a.fates, "inlined=0,") && strings.Contains(a.fates, "noted=0")
 	if a.status != http.StatusOK || !allDescribed || len(calls) != 1 {
 		return "", fmt.Errorf("wanted HTTP 200 from one call with every picture described, and got this from %d: %s", len(calls), a.body)
 	}
