@@ -19,6 +19,8 @@ type Eye struct {
 	// Chosen means that lendeye picked it, so that it must pass the canary. One that the
 	// user named must only not fail it.
 	Chosen bool
+	// follows means that its provider is the request's, wherever that is.
+	follows bool
 }
 
 type workingEye struct {
@@ -37,37 +39,38 @@ func (ps *Profiles) Eyes(f *upstream.Registry, origin *upstream.Target) []Eye {
 		return nil
 	}
 	var eyes []Eye
-	add := func(targets upstream.Targets, chosen bool) {
-		targets = slices.DeleteFunc(targets, func(t upstream.Target) bool {
+	add := func(eye Eye) {
+		eye.Targets = slices.DeleteFunc(eye.Targets, func(t upstream.Target) bool {
 			p := ps.Profile(t)
-			return !t.AllowsSideCalls() || p.Certain() && p.Verdict != Sees || !p.Certain() && chosen && ps.canaryBackoff.Active(t.ID()) ||
+			return !t.AllowsSideCalls() || p.Certain() && p.Verdict != Sees || !p.Certain() && eye.Chosen && ps.canaryBackoff.Active(t.ID()) ||
 				slices.ContainsFunc(eyes, func(e Eye) bool { return e.Targets[0].ID() == t.ID() })
 		})
-		if len(targets) > 0 {
-			eyes = append(eyes, Eye{Targets: targets, Chosen: chosen})
+		if len(eye.Targets) > 0 {
+			eyes = append(eyes, eye)
 		}
 	}
 	if !settings.Chosen() {
 		for _, ref := range settings.Models {
-			add(named(f, origin, ref), false)
+			_, follows := f.Settings.AtUpstream(ref)
+			add(Eye{Targets: named(f, origin, ref), follows: follows})
 		}
 		return eyes
 	}
 
 	if origin != nil {
 		for _, model := range ps.readers(*origin) {
-			add(origin.Siblings(model), true)
+			add(Eye{Targets: origin.Siblings(model), Chosen: true})
 		}
 	}
 	if last, ok := ps.working.get(workingKey); ok {
 		if p, err := f.Provider(last.Provider); err == nil && p.Reachable() && ps.Profile(p.Targets(last.Model)[0]).Verdict == Sees {
-			add(p.Targets(last.Model), true)
+			add(Eye{Targets: p.Targets(last.Model), Chosen: true})
 		}
 	}
 	for _, site := range Sites(f) {
 		if origin == nil || site.Provider != origin.Provider {
 			for _, model := range ps.readers(site) {
-				add(site.Provider.Targets(model), true)
+				add(Eye{Targets: site.Provider.Targets(model), Chosen: true})
 			}
 		}
 	}
@@ -79,6 +82,12 @@ func (ps *Profiles) Eyes(f *upstream.Registry, origin *upstream.Target) []Eye {
 
 // named returns the targets of an eye in the settings.
 func named(f *upstream.Registry, origin *upstream.Target, ref string) upstream.Targets {
+	if model, ok := f.Settings.AtUpstream(ref); ok {
+		if origin != nil {
+			return origin.Siblings(model)
+		}
+		ref = f.Settings.DefaultProvider + "/" + model
+	}
 	// A provider without a key of its own can only be reached with the caller's.
 	if provider, model, _ := config.SplitRef(ref); origin != nil && origin.Provider.Name == provider && origin.Borrows() {
 		return upstream.Targets{origin.With(model)}
@@ -128,28 +137,36 @@ func Sites(f *upstream.Registry) upstream.Targets {
 	return sites
 }
 
-// readers returns the best few sighted models at a site.
+// readers returns the best few sighted models at a site. Where none is known to see, they are
+// the few whose names suggest it, which the canary will try.
 func (ps *Profiles) readers(site upstream.Target) []string {
 	noPicturePart := slices.ContainsFunc(ps.proofsAt(site), func(p Proof) bool { return p.NoPicturePart })
 	blindNames := map[string]bool{}
 	for _, p := range ps.proofs.under("") {
 		blindNames[p.Model] = blindNames[p.Model] || p.Verdict == Blind && p.Catalogued
 	}
-	var sighted []catalog.Model
+	dialect := ps.Dialect(site)
+	var sighted, likely []catalog.Model
 	for _, m := range ps.Models(site) {
 		p := ps.Profile(site.With(m.ID))
-		suspect := (noPicturePart || blindNames[m.ID]) && !p.Certain()
-		if p.Verdict == Sees && !suspect {
-			m.Pictures, m.Price = catalog.Yes, p.Price
+		undescribed := m.Pictures == catalog.Unknown && p.Source != FromSetting
+		m.Pictures, m.Price = catalog.Yes, p.Price
+		switch {
+		case !p.Certain() && (noPicturePart || blindNames[m.ID] || !dialect.Offers(m.ID)):
+		case p.Verdict == Sees:
 			sighted = append(sighted, m)
+		// One that has failed the canary keeps its place, so that a long list is not worked through.
+		case undescribed && m.ID != site.Model && catalog.MaySee(m) && mayProbe(site):
+			likely = append(likely, m)
 		}
 	}
+	best := catalog.Readers(sighted, string(site.Wire))
+	if len(best) == 0 {
+		best = catalog.Readers(likely, string(site.Wire))
+	}
 	var names []string
-	for _, m := range catalog.Readers(sighted) {
+	for _, m := range best[:min(len(best), eyesPerProvider)] {
 		names = append(names, m.ID)
-		if len(names) == eyesPerProvider {
-			break
-		}
 	}
 	return names
 }
@@ -157,6 +174,7 @@ func (ps *Profiles) readers(site upstream.Target) []string {
 // Worked remembers the eye that has just read a picture. An unchanged eye is
 // written again only once a day.
 func (ps *Profiles) Worked(ctx context.Context, t upstream.Target) {
+	ps.failures.Remove(t.ID())
 	if _, err := t.Registry().Provider(t.Provider.Name); err != nil {
 		return // only its own requests can reach it
 	}
@@ -166,11 +184,14 @@ func (ps *Profiles) Worked(ctx context.Context, t upstream.Target) {
 	}
 }
 
-// Failed drops the working eye if it is this one.
-func (ps *Profiles) Failed(ctx context.Context, t upstream.Target) {
+// Failed remembers why an eye gave no reading, and drops the working eye if it is this one.
+func (ps *Profiles) Failed(ctx context.Context, t upstream.Target, err error) Failing {
+	failing := failingFrom(err)
+	ps.failures.Add(t.ID(), failing)
 	if last, _ := ps.working.get(workingKey); last.is(t) {
 		ps.working.put(ctx, workingKey, workingEye{}) // a deletion would cost every replica a check of its memory
 	}
+	return failing
 }
 
 func (w workingEye) is(t upstream.Target) bool {
