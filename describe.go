@@ -44,6 +44,7 @@ type Question struct {
 // Look has the eyes answer a question about some pictures. The answer is stored
 // by picture, question and region, and is the first Outcome. Every file that is
 // not a readable picture follows with an Outcome of its own, as from Describe.
+// That of a document has the passages that match the question, with their places.
 //
 // With local OCR, the answer about a region has all that was measured there, and
 // that about two pictures begins with their measured difference.
@@ -69,6 +70,7 @@ func (e *Engine) Look(ctx context.Context, q Question) ([]Outcome, error) {
 		case sound && !q.Region.Empty():
 			return nil, invalid("a region can only be cut from a picture: for one inside a document, give the id printed beside it")
 		default:
+			a.Pages = a.Pages.Asking(q.Text)
 			others = append(others, a)
 		}
 	}
@@ -80,8 +82,12 @@ func (e *Engine) Look(ctx context.Context, q Question) ([]Outcome, error) {
 		}
 		outcomes = append(outcomes, answer)
 	}
-	for _, o := range newOutcomes(e.prepare(ctx, job, others, nil, sight.Blind, q.Tools).Outcomes) {
-		if o.Fate == Described && q.Text != "" {
+	for i, o := range newOutcomes(e.prepare(ctx, job, others, nil, sight.Blind, q.Tools).Outcomes) {
+		switch {
+		case o.Fate != Described || q.Text == "":
+		case others[i].File.Type.Kind.Converts():
+			o.Told = wording.Searched + "\n" + o.Told
+		default:
 			o.Told = wording.Unasked + "\n" + o.Told
 		}
 		outcomes = append(outcomes, o)

@@ -99,6 +99,8 @@ func Loaded(data []byte) func(context.Context) ([]byte, error) {
 // WithPicture completes an identity with the result of inspecting its header.
 func (i Identity) WithPicture(info picture.Info, err error) Identity {
 	switch {
+	case info.Paged:
+		i.Type = Type{Kind: Scan, MediaType: info.Format.MediaType(), Name: "TIFF of several pages"}
 	case !errors.Is(err, picture.ErrNotPicture) && (i.Type.Kind == Picture || err == nil):
 		i.Picture, i.Type.Kind = info, Picture
 		if info.Format != "" {

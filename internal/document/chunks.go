@@ -1,6 +1,7 @@
 package document
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -16,6 +17,7 @@ type Index struct {
 	Sections int    `json:"sections"`
 	// Chunks has the numbers of each chunk's first and last section.
 	Chunks [][2]int `json:"chunks"`
+	Traits
 }
 
 // A Chunk is a run of sections, of which the first and the last may be partial.
@@ -35,7 +37,7 @@ func (d *Document) Split() (Index, []Chunk) {
 		}
 		c := &chunks[len(chunks)-1]
 		if n := len(c.Sections); n == 0 || c.Sections[n-1].Number != section {
-			c.Sections = append(c.Sections, Section{Number: section})
+			c.Sections = append(c.Sections, Section{Number: section, File: d.Sections[section-1].File})
 		}
 		last := &c.Sections[len(c.Sections)-1]
 		last.Blocks = append(last.Blocks, b)
@@ -55,7 +57,7 @@ func (d *Document) Split() (Index, []Chunk) {
 			add(i+1, b, midBlock)
 		}
 	}
-	x := Index{Unit: d.Unit, Sections: len(d.Sections), Chunks: make([][2]int, len(chunks))}
+	x := Index{Unit: d.Unit, Traits: d.Traits, Sections: len(d.Sections), Chunks: make([][2]int, len(chunks))}
 	for i, c := range chunks {
 		if n := len(c.Sections); n > 0 {
 			x.Chunks[i] = [2]int{c.Sections[0].Number, c.Sections[n-1].Number}
@@ -67,10 +69,13 @@ func (d *Document) Split() (Index, []Chunk) {
 // Load returns as much of the document as [Document.Excerpt] needs for the same
 // arguments. Its other sections are empty.
 func (x Index) Load(p Pages, tokens int, chunk func(i int) (Chunk, error)) (*Document, error) {
-	d := &Document{Unit: x.Unit, Sections: make([]Section, x.Sections)}
-	asked := p.numbers(x.Sections)
+	d := &Document{Unit: x.Unit, Traits: x.Traits, Sections: make([]Section, x.Sections)}
+	asked := x.selected(p, x.Sections)
+	if p.question != "" {
+		tokens = math.MaxInt
+	}
 	// An excerpt may go a figure and a few lines past its budget.
-	left := weight(min(tokens, 1<<28))*token + 2*figureWeight
+	left := budgetOf(tokens) + 2*figureWeight
 	var split *Block // the last block so far, whose text is being put together
 	var parts []string
 	join := func() {
@@ -78,14 +83,13 @@ func (x Index) Load(p Pages, tokens int, chunk func(i int) (Chunk, error)) (*Doc
 			split.Text = strings.Join(parts, "")
 		}
 	}
-	for i, span := range x.Chunks {
-		if left < 0 {
-			break
-		}
+	loaded := 0
+	for ; loaded < len(x.Chunks) && left >= 0; loaded++ {
+		span := x.Chunks[loaded]
 		if next, _ := slices.BinarySearch(asked, span[0]); next == len(asked) || asked[next] > span[1] {
 			continue
 		}
-		c, err := chunk(i)
+		c, err := chunk(loaded)
 		if err != nil {
 			return nil, err
 		}
@@ -93,6 +97,7 @@ func (x Index) Load(p Pages, tokens int, chunk func(i int) (Chunk, error)) (*Doc
 			if _, wanted := slices.BinarySearch(asked, s.Number); !wanted {
 				continue
 			}
+			d.Sections[s.Number-1].File = s.File
 			blocks := &d.Sections[s.Number-1].Blocks
 			for k, b := range s.Blocks {
 				left -= b.weight()
@@ -107,5 +112,16 @@ func (x Index) Load(p Pages, tokens int, chunk func(i int) (Chunk, error)) (*Doc
 		}
 	}
 	join()
+	left = budgetOf(tokens)/2 + leastShown
+	for i := len(x.Chunks) - 1; x.KeepsTail && p.spans == nil && i >= loaded && left >= 0; i-- {
+		c, err := chunk(i)
+		if err != nil {
+			return nil, err
+		}
+		for _, s := range c.Sections {
+			d.Sections[s.Number-1] = s
+			left -= weighBlocks(s.Blocks)
+		}
+	}
 	return d, nil
 }

@@ -1,15 +1,14 @@
 // Package document turns the files that people attach into text for a model:
-// PDF, Word, PowerPoint, Excel, HTML and plain text. It tells what a file is,
-// divides its text into sections that a page range can reach, and cuts them to
-// a budget. Pictures inside a document are handed out as bytes, unread.
+// PDF, Office files, HTML, plain text, and containers such as mail and archives.
+// It tells what a file is, divides its text into sections that a page range or a
+// question can reach, and cuts them to a budget. Pictures inside a document are
+// handed out as bytes, unread.
 package document
 
 import (
 	"fmt"
 	"strings"
 	"unicode/utf8"
-
-	"github.com/lendeye/lendeye/internal/wording"
 )
 
 // A Document is a converted file. It can be stored as JSON.
@@ -17,6 +16,24 @@ type Document struct {
 	// Unit names a section for people: "page", "slide", "sheet", "section" or "part".
 	Unit     string    `json:"unit"`
 	Sections []Section `json:"sections"`
+	Traits
+}
+
+// Traits say how a document is excerpted.
+type Traits struct {
+	// Caveat is a line that opens every excerpt.
+	Caveat string `json:"caveat,omitzero"`
+	// KeepsTail is set for a plain text, whose sections are one block each.
+	KeepsTail bool `json:"keeps_tail,omitzero"`
+	// Extras are in order.
+	Extras []Extra `json:"extras,omitzero"`
+}
+
+// An Extra is a run of sections that is left out unless it is asked for, such as a sheet's formulas.
+type Extra struct {
+	What  string `json:"what"`
+	First int    `json:"first"`
+	Last  int    `json:"last"`
 }
 
 // A Section is what a page range selects. The text of a page, slide or sheet
@@ -24,6 +41,8 @@ type Document struct {
 type Section struct {
 	Number int     `json:"number"` // from 1
 	Blocks []Block `json:"blocks"`
+	// File names the file inside the document that it comes from, if any.
+	File string `json:"file,omitzero"`
 }
 
 // A Block is text, which carries its own line ends, or a picture.
@@ -32,90 +51,8 @@ type Block struct {
 	Text string `json:"text"`
 	// Figure is a reference for [Converter.Figure].
 	Figure string `json:"figure,omitempty"`
-}
-
-// An Excerpt is the part of a document that was asked for and fits a budget.
-type Excerpt struct {
-	// Blocks has no two text blocks in a row.
-	Blocks []Block
-	// Shown and Omitted are page ranges, as [ParsePages] reads them. Omitted is
-	// what the budget cut, or empty.
-	Shown, Omitted string
-	// Partial is set when the one section shown did not fit whole. Its text says so.
-	Partial bool
-	// Total counts the sections of the whole document.
-	Total int
-}
-
-// Excerpt returns as many of the sections in p as fit in a budget of tokens,
-// and at least the start of the first.
-func (d *Document) Excerpt(p Pages, tokens int) (Excerpt, error) {
-	e := Excerpt{Total: len(d.Sections)}
-	asked := p.numbers(e.Total)
-	if len(asked) == 0 {
-		return Excerpt{}, wording.NoSuchSection(d.Unit, p.String(), e.Total)
-	}
-	var blocks []Block
-	budget := weight(min(tokens, 1<<28)) * token
-	left, shown := budget, 0
-	for i, n := range asked {
-		section := d.Sections[n-1].Blocks
-		if i > 0 && n != asked[i-1]+1 && (d.Unit == "part" || d.Unit == "section") {
-			section = append([]Block{{Text: wording.Skipping(d.Unit, n)}}, section...)
-		}
-		for _, b := range section {
-			left -= b.weight()
-		}
-		if left < 0 && i > 0 {
-			break
-		}
-		if left < 0 {
-			section, e.Partial = start(section, budget)
-		}
-		blocks, shown = append(blocks, section...), i+1
-	}
-	if e.Partial {
-		blocks = append(blocks, Block{Text: wording.SectionCut(d.Unit, asked[0])})
-	}
-	e.Blocks, e.Shown, e.Omitted = joinText(blocks), ranges(asked[:shown]), ranges(asked[shown:])
-	return e, nil
-}
-
-// start returns the start of a section that is too large for room, and whether
-// any of it was cut. However little room there is, it keeps a few lines, or a
-// picture that comes before them: a scanned page is nothing without it.
-func start(blocks []Block, room weight) (kept []Block, cut bool) {
-	const least = 64 * token
-	room = max(room, least)
-	var used weight
-	for i, b := range blocks {
-		switch w := b.weight(); {
-		case used+w <= room, b.Figure != "" && used < least:
-			used += w
-		case b.Figure == "":
-			return append(blocks[:i:i], Block{Text: head(b.Text, room-used)}), true
-		default:
-			return blocks[:i], true
-		}
-	}
-	return blocks, false
-}
-
-func joinText(blocks []Block) []Block {
-	var joined []Block
-	var text strings.Builder
-	for i, b := range blocks {
-		if b.Figure != "" {
-			joined = append(joined, b)
-			continue
-		}
-		text.WriteString(b.Text)
-		if i == len(blocks)-1 || blocks[i+1].Figure != "" {
-			joined = append(joined, Block{Text: text.String()})
-			text.Reset()
-		}
-	}
-	return joined
+	// Line is the number of its first line in a plain text, or 0.
+	Line int `json:"line,omitzero"`
 }
 
 // A weight estimates what text costs a model, in quarters of a token.
@@ -132,6 +69,13 @@ func (b Block) weight() weight {
 		return figureWeight
 	}
 	return weigh(b.Text)
+}
+
+func weighBlocks(blocks []Block) (w weight) {
+	for _, b := range blocks {
+		w += b.weight()
+	}
+	return w
 }
 
 func runeWeight(r rune) weight {

@@ -16,14 +16,17 @@ import (
 func (p *part) graphic(n *node, textBox func(*node) string) string {
 	var text prose
 	alt, inline := "", true
-	for _, c := range n.all("docPr", "cNvPr", "blip", "imagedata", "txbxContent", "txBody", "tbl", "chart", "relIds", "OLEObject") {
+	for _, c := range n.all("docPr", "cNvPr", "blipFill", "blip", "imagedata", "txbxContent", "txBody", "tbl", "chart", "relIds", "OLEObject", "oleObj", "videoFile", "audioFile") {
 		item := ""
 		switch c.name {
 		case "docPr", "cNvPr":
 			alt = cmp.Or(c.attr("descr"), c.attr("title"), alt)
+			if isTrue(c.attr("hidden")) {
+				text.add("[The next shape is hidden.]")
+			}
 			continue
-		case "blip", "imagedata":
-			text.add(p.embedded(cmp.Or(c.ref("embed"), c.ref("id")), cmp.Or(alt, c.attr("title"))))
+		case "blipFill", "blip", "imagedata":
+			text.add(p.drawnPicture(c, alt))
 			alt = ""
 			continue
 		case "txbxContent":
@@ -38,8 +41,10 @@ func (p *part) graphic(n *node, textBox func(*node) string) string {
 			item = p.counted(chart(p.related(c.ref("id")).tree()))
 		case "relIds":
 			item = p.diagram(p.related(c.ref("dm")).tree())
-		case "OLEObject":
-			item = "[" + labelled("Not shown: an embedded object", c.attr("ProgID")) + "]"
+		case "OLEObject", "oleObj":
+			item = p.object(c.ref("id"), cmp.Or(c.attr("ProgID"), c.attr("progId")))
+		case "videoFile", "audioFile":
+			item = "[Not shown: " + strings.TrimSuffix(c.name, "File") + " that plays here.]"
 		}
 		text.add(item)
 		inline = false
@@ -50,9 +55,14 @@ func (p *part) graphic(n *node, textBox func(*node) string) string {
 	return enclose("\n\n", text.String(), "\n\n")
 }
 
-func (p *part) embedded(id, alt string) string {
-	if r := p.byID[id]; !r.isURL && p.files[r.target] != nil {
-		return p.picture(r.target, alt)
+func (p *part) drawnPicture(n *node, alt string) string {
+	cut := shapeCrop(n)
+	if n.name == "blipFill" {
+		n, cut = n.child("blip"), drawingCrop(n.child("srcRect"))
+	}
+	alt = cmp.Or(alt, n.attr("title"))
+	if r := p.byID[cmp.Or(n.ref("embed"), n.ref("id"))]; !r.isURL && p.files[r.target] != nil {
+		return p.picture(cut.ref(r.target), alt)
 	}
 	return "[" + labelled("picture not stored in the file", alt) + "]"
 }
@@ -94,13 +104,13 @@ func slideNumeral(n int, scheme string) string {
 }
 
 func (p *part) shapeRuns(paragraph *node) string {
-	var out strings.Builder
+	var out markedText
 	for _, run := range paragraph.all("r", "fld", "br", "oMath") {
 		switch run.name {
 		case "br":
-			out.WriteString("\n")
+			out.add("\n", runState{})
 		case "oMath":
-			out.WriteString(enclose("$", equation(run), "$"))
+			out.add(enclose("$", equation(run), "$"), runState{})
 		default:
 			text := run.plain()
 			if rise := number(run.child("rPr").attr("baseline")); rise > 0 {
@@ -108,7 +118,8 @@ func (p *part) shapeRuns(paragraph *node) string {
 			} else if rise < 0 {
 				text = shifted(text, "subscript")
 			}
-			out.WriteString(link(text, p.url(run.child("rPr", "hlinkClick").ref("id"))))
+			struck := cmp.Or(run.child("rPr").attr("strike"), "noStrike") != "noStrike"
+			out.add(link(text, p.url(run.child("rPr", "hlinkClick").ref("id"))), runState{struck: struck})
 		}
 	}
 	return p.counted(out.String())
@@ -148,6 +159,9 @@ func (p *part) diagram(data *node) string {
 // chart writes a chart's title and the values that it plots, a row for each series' point.
 func chart(root *node) string {
 	c := root.child("chart")
+	if c.child("plotArea") == nil || root.child("chartData") != nil {
+		return "[" + labelled("Not shown: the values of a chart", chartText(c.child("title"))) + "]"
+	}
 	name, axes := "Chart", ""
 	for _, n := range c.child("plotArea").elements() {
 		if kind, ok := strings.CutSuffix(n.name, "Chart"); ok && name == "Chart" {

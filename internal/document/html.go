@@ -7,10 +7,12 @@ import (
 	"encoding/base64"
 	"fmt"
 	"net/url"
+	"regexp"
 	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
@@ -26,24 +28,38 @@ import (
 type page struct {
 	root   *html.Node
 	memory *allowance
+	// guessed names its encoding, if that was a guess.
+	guessed string
+	// Inside a mail or a book, ref goes before the references of its own figures, and
+	// find gives the reference of the picture at an address, or "".
+	ref  string
+	find func(src string) string
 }
 
+// emptyElement matches XHTML such as <title/>, which an HTML parser would leave open.
+var emptyElement = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`<((title|script|style|textarea|iframe|a|span|div)(?:\s[^<>]*)?)/>`)
+})
+
 // withPage parses a page within the budget, and runs a job on it.
-func withPage[T any](ctx context.Context, work *budget.Budget, data []byte, job func(context.Context, page) (T, error)) (none T, _ error) {
+func withPage[T any](ctx context.Context, work *budget.Budget, data []byte, charset string, job func(context.Context, page) (T, error)) (none T, _ error) {
 	elements := bytes.Count(data, []byte("<")) - bytes.Count(data, []byte("</"))
 	if elements > maxElements/2 {
 		return none, tooLarge("%d HTML elements", maxElements/2)
 	}
 	estimate := htmlTextCopies*int64(len(data)) + 3*htmlNodeCost*int64(elements)
 	return withinBudget(ctx, work, estimate, func(ctx context.Context, memory *allowance) (T, error) {
-		text := decode(data)
+		text, guessed := decode(data, charset)
+		if strings.Contains(head(text, 200*token), "http://www.w3.org/1999/xhtml") {
+			text = emptyElement().ReplaceAllString(text, "<$1></$2>")
+		}
 		if err := memory.hold(htmlCost(text)); err != nil {
 			return none, err
 		}
 		root, err := html.Parse(strings.NewReader(text))
 		switch {
 		case err == nil:
-			return job(ctx, page{root, memory})
+			return job(ctx, page{root: root, memory: memory, guessed: guessed, find: func(string) string { return "" }})
 		case strings.Contains(err.Error(), "open stack of elements exceeds"):
 			return none, tooLarge("%d levels of nesting", maxDepth)
 		default: // the parser repairs everything else, and returns its own panics
@@ -61,8 +77,10 @@ func convertHTML(ctx context.Context, p page) (*Document, error) {
 	refs := map[string]string{}
 	for i, img := range elements(root, "img") {
 		if src := attribute(img, "src"); isEmbeddedPicture(src) {
-			refs[src] = cmp.Or(refs[src], strconv.Itoa(i))
+			refs[src] = cmp.Or(refs[src], p.ref+strconv.Itoa(i))
 			pins[img] = m.picture(refs[src], attribute(img, "alt"))
+		} else if ref := p.find(src); ref != "" {
+			pins[img] = m.picture(ref, attribute(img, "alt"))
 		}
 	}
 	for n := range root.Descendants() {
@@ -71,6 +89,8 @@ func convertHTML(ctx context.Context, p page) (*Document, error) {
 		}
 	}
 	simplify(root, 0)
+	addresses := setAddressesAside(root, pins)
+	markHidden(root)
 	stopped := p.memory.hold(indentCost(root, 0))
 	hold := func(text int) bool {
 		stopped = cmp.Or(stopped, p.memory.hold(htmlTextCopies*int64(text)))
@@ -110,6 +130,8 @@ func convertHTML(ctx context.Context, p page) (*Document, error) {
 		text = "[Title: " + title + "]\n\n" + text
 	}
 	m.addDivided(text, "")
+	m.doc.Caveat = caveat(p.guessed)
+	m.doc.addExtra("the addresses of links and pictures", "[Addresses]\n", addresses)
 	return m.finish()
 }
 

@@ -1,7 +1,6 @@
 package document
 
 import (
-	"archive/zip"
 	"bytes"
 	"cmp"
 	"path"
@@ -14,23 +13,39 @@ import (
 	"github.com/lendeye/lendeye/internal/attachment"
 )
 
-// A format is an [attachment.Type] that can be written without its field names.
-type format attachment.Type
+// A format is what a file's content tells of its [attachment.Type].
+type format struct {
+	Kind                    attachment.Kind
+	MediaType, Name, WayOut string
+}
 
 const (
-	docxType = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
-	pptxType = "application/vnd.openxmlformats-officedocument.presentationml.presentation"
-	xlsxType = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
-	xlsbType = "application/vnd.ms-excel.sheet.binary.macroenabled.12"
-	oleType  = "application/x-ole-storage"
-	zipType  = "application/zip"
-	pdfType  = "application/pdf"
-	htmlType = "text/html"
+	docxType     = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
+	pptxType     = "application/vnd.openxmlformats-officedocument.presentationml.presentation"
+	xlsxType     = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+	xlsbType     = "application/vnd.ms-excel.sheet.binary.macroenabled.12"
+	oleType      = "application/x-ole-storage"
+	docType      = "application/msword"
+	pptType      = "application/vnd.ms-powerpoint"
+	xlsType      = "application/vnd.ms-excel"
+	msgType      = "application/vnd.ms-outlook"
+	odtType      = "application/vnd.oasis.opendocument.text"
+	odpType      = "application/vnd.oasis.opendocument.presentation"
+	odsType      = "application/vnd.oasis.opendocument.spreadsheet"
+	rtfType      = "text/rtf"
+	epubType     = "application/epub+zip"
+	mailType     = "message/rfc822"
+	notebookType = "application/x-ipynb+json"
+	gzipType     = "application/gzip"
+	tarType      = "application/x-tar"
+	zipType      = "application/zip"
+	pdfType      = "application/pdf"
+	htmlType     = "text/html"
 
 	saveAsWord   = "save it as .docx or PDF"
 	saveAsSlides = "save it as .pptx or PDF"
 	saveAsSheet  = "save it as .xlsx or CSV"
-	unpack       = "unpack it and attach the files inside"
+	unpackIt     = "unpack it and attach the files inside"
 	export       = "export it as PDF, text or a picture"
 )
 
@@ -44,42 +59,32 @@ var formats = []format{
 	{attachment.Text, "image/svg+xml", "SVG drawing", ""},
 	{attachment.Text, "application/json", "JSON file", ""},
 	{attachment.Text, "text/csv", "CSV file", ""},
-	{attachment.Other, "application/msword", "Word 97-2003 document", saveAsWord},
-	{attachment.Other, "application/vnd.ms-powerpoint", "PowerPoint 97-2003 presentation", saveAsSlides},
-	{attachment.Other, "application/vnd.ms-excel", "Excel 97-2003 workbook", saveAsSheet},
-	{attachment.Other, xlsbType, "Excel binary workbook", saveAsSheet},
-	{attachment.Other, "application/vnd.ms-outlook", "Outlook message", "save it as text or PDF"},
-	{attachment.Other, oleType, "file in an old Office format", "save it as .docx, .xlsx, .pptx or PDF"},
-	{attachment.Other, "application/vnd.oasis.opendocument.text", "OpenDocument text", saveAsWord},
-	{attachment.Other, "application/vnd.oasis.opendocument.presentation", "OpenDocument presentation", saveAsSlides},
-	{attachment.Other, "application/vnd.oasis.opendocument.spreadsheet", "OpenDocument spreadsheet", saveAsSheet},
-	{attachment.Other, "text/rtf", "RTF document", saveAsWord},
-	{attachment.Other, "application/epub+zip", "EPUB book", "convert it to PDF or text"},
+	{attachment.Mail, mailType, "mail", ""},
+	{attachment.Notebook, notebookType, "Jupyter notebook", ""},
+	{attachment.Book, epubType, "EPUB book", ""},
+	{attachment.Archive, zipType, "ZIP archive", ""},
+	{attachment.Archive, gzipType, "gzip archive", ""},
+	{attachment.Archive, tarType, "tar archive", ""},
+	{attachment.Legacy, docType, "Word 97-2003 document", saveAsWord},
+	{attachment.Legacy, pptType, "PowerPoint 97-2003 presentation", saveAsSlides},
+	{attachment.Legacy, xlsType, "Excel 97-2003 workbook", saveAsSheet},
+	{attachment.Legacy, xlsbType, "Excel binary workbook", saveAsSheet},
+	{attachment.Legacy, odtType, "OpenDocument text", saveAsWord},
+	{attachment.Legacy, odpType, "OpenDocument presentation", saveAsSlides},
+	{attachment.Legacy, odsType, "OpenDocument spreadsheet", saveAsSheet},
+	{attachment.Legacy, rtfType, "RTF document", saveAsWord},
+	{attachment.Legacy, oleType, "file in an old Office format", export}, // all of it may tell which
+	{attachment.Other, msgType, "Outlook message", "save it as .eml, text or PDF"},
 	{attachment.Other, "image/vnd.djvu", "DjVu document", "convert it to PDF"},
 	{attachment.Other, "image/vnd.dwg", "AutoCAD drawing", export},
 	{attachment.Other, "audio/midi", "MIDI file", "export it as WAV or MP3"},
-	{attachment.Other, zipType, "ZIP archive", unpack},
-	{attachment.Other, "application/gzip", "gzip archive", unpack},
-	{attachment.Other, "application/x-tar", "tar archive", unpack},
-	{attachment.Other, "application/x-7z-compressed", "7z archive", unpack},
-	{attachment.Other, "application/vnd.rar", "RAR archive", unpack},
-	{attachment.Other, "application/x-rar-compressed", "RAR archive", unpack},
-	{attachment.Other, "application/x-bzip2", "bzip2 archive", unpack},
-	{attachment.Other, "application/x-xz", "xz archive", unpack},
-	{attachment.Other, "application/zstd", "Zstandard archive", unpack},
+	{attachment.Other, "application/x-7z-compressed", "7z archive", unpackIt},
+	{attachment.Other, "application/vnd.rar", "RAR archive", unpackIt},
+	{attachment.Other, "application/x-rar-compressed", "RAR archive", unpackIt},
+	{attachment.Other, "application/x-bzip2", "bzip2 archive", unpackIt},
+	{attachment.Other, "application/x-xz", "xz archive", unpackIt},
+	{attachment.Other, "application/zstd", "Zstandard archive", unpackIt},
 	{attachment.Other, "application/octet-stream", "binary file", "if it is text, save it as UTF-8; otherwise " + export},
-}
-
-// officeFormats tells Office files apart where their first bytes do not: by a
-// part inside, or else by name.
-var officeFormats = []struct{ mediaType, part, extension string }{
-	{docxType, "word/document.xml", ".docx"},
-	{pptxType, "ppt/presentation.xml", ".pptx"},
-	{xlsxType, "xl/workbook.xml", ".xlsx"},
-	{xlsbType, "xl/workbook.bin", ".xlsb"},
-	{"application/msword", "", ".doc"},
-	{"application/vnd.ms-powerpoint", "", ".ppt"},
-	{"application/vnd.ms-excel", "", ".xls"},
 }
 
 // headSize is how much of a file is examined for text.
@@ -89,23 +94,32 @@ const headSize = 8 << 10
 // usually enough. The name, which may be empty, settles only what the content
 // cannot.
 func Identify(data []byte, filename string) attachment.Type {
-	return attachment.Type(identify(data, filename))
+	f := identify(data, filename)
+	return attachment.Type{Kind: f.Kind, MediaType: f.MediaType, Name: f.Name, WayOut: f.WayOut}
+}
+
+// current corrects the stored type of a mail or notebook, which earlier versions took for text.
+func current(t attachment.Type, data []byte) attachment.Type {
+	if t.Kind == attachment.Text {
+		if now := Identify(data[:min(len(data), headSize)], ""); now.Kind == attachment.Mail || now.Kind == attachment.Notebook {
+			return now
+		}
+	}
+	return t
 }
 
 func identify(data []byte, filename string) format {
 	extension := strings.ToLower(path.Ext(filename))
 	found := mimetype.Detect(data)
-	mediaType := bareType(found)
-	switch mediaType {
-	case zipType, docxType, pptxType, xlsxType:
+	mediaType, start := bareType(found), data[:min(len(data), headSize)]
+	switch {
+	case descends(found, zipType):
 		mediaType = zippedType(data, mediaType, extension)
-	case oleType:
+	case mediaType == oleType:
 		mediaType = compoundType(data, extension)
-	case "text/rtf":
-	default:
-		if start := data[:min(len(data), headSize)]; isText(start, found) {
-			return textType(start, extension)
-		}
+	case mediaType == rtfType:
+	case isText(start, found):
+		return textType(start, extension)
 	}
 	if t, ok := listed(mediaType); ok {
 		return t
@@ -121,8 +135,6 @@ func identify(data []byte, filename string) format {
 			return t
 		}
 		return format{attachment.Video, mediaType, suffix + " video", "attach stills from it, its sound or a transcript"}
-	case "text":
-		return format{attachment.Other, mediaType, "UTF-32 text file", "save it as UTF-8"}
 	}
 	return format{attachment.Other, mediaType, cmp.Or(suffix, "binary") + " file", export}
 }
@@ -160,6 +172,10 @@ func bareType(m *mimetype.MIME) string {
 	return mediaType
 }
 
+func descends(m *mimetype.MIME, from string) bool {
+	return m != nil && (m.Is(from) || descends(m.Parent(), from))
+}
+
 func listed(mediaType string) (format, bool) {
 	for _, t := range formats {
 		if t.MediaType == mediaType {
@@ -172,10 +188,8 @@ func listed(mediaType string) (format, bool) {
 // isText also knows text that only looks binary: a log with a few control
 // characters or a stray NUL, or prose that starts with a signature such as "BM".
 func isText(start []byte, found *mimetype.MIME) bool {
-	for m := found; m != nil; m = m.Parent() {
-		if m.Is("text/plain") {
-			return !strings.Contains(found.String(), "utf-32")
-		}
+	if descends(found, "text/plain") || unmarkedUTF16(start) != "" {
+		return true
 	}
 	if found.Is("image/gif") || bytes.HasPrefix(bytes.TrimLeft(start, "\uFEFF \t\r\n"), []byte("%PDF-")) {
 		return false
@@ -196,12 +210,18 @@ func isText(start []byte, found *mimetype.MIME) bool {
 // textType tells a web page from other text. Templates and components start
 // like one, and converting them would lose their code.
 func textType(start []byte, extension string) format {
-	text := decode(start)
+	text, _ := decode(start, "")
 	mediaType := bareType(mimetype.Detect([]byte(text)))
 	lower := strings.ToLower(text)
 	isMarkup := mediaType == htmlType || mediaType == "application/xhtml+xml"
 	isPage := isMarkup && (strings.Contains(lower, "<html") || strings.Contains(lower, "<!doctype html"))
 	switch {
+	case extension == ".ipynb", isNotebook(text):
+		t, _ := listed(notebookType)
+		return t
+	case slices.Contains([]string{".eml", ".mht", ".mhtml"}, extension), isMail(lower):
+		t, _ := listed(mailType)
+		return t
 	case slices.Contains([]string{".html", ".htm", ".xhtml"}, extension) && strings.Contains(text, "<"),
 		isPage && slices.Contains([]string{"", ".bin", ".pdf", ".doc", ".docx", ".xls", ".xlsx", ".png", ".jpg"}, extension):
 		t, _ := listed(htmlType)
@@ -215,43 +235,15 @@ func textType(start []byte, extension string) format {
 	return format{attachment.Text, "text/plain", "text file", ""}
 }
 
-func zippedType(data []byte, found, extension string) string {
-	if zipEntries(data) > maxParts { // its directory would take too much memory
-		return found
-	}
-	r, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
-	for _, f := range officeFormats {
-		switch {
-		case f.part == "":
-		case err != nil && found == zipType && extension == f.extension,
-			err == nil && slices.ContainsFunc(r.File, func(z *zip.File) bool { return partKey(z.Name) == f.part }):
-			return f.mediaType
-		}
-	}
-	return found
+func isNotebook(start string) bool {
+	opening := strings.Join(strings.Fields(start[:min(len(start), 100)]), "")
+	return (strings.HasPrefix(opening, `{"cells":[{`) || strings.HasPrefix(opening, `{"nbformat":`)) && strings.Contains(start, `"cell_type"`)
 }
 
-// compoundType names a file in the container of the old Office formats, which
-// also wraps a new one that has a password.
-func compoundType(data []byte, extension string) string {
-	for _, f := range officeFormats {
-		if extension == f.extension {
-			return f.mediaType
-		}
-	}
-	if isEncryptedOffice(data) {
-		return docxType
-	}
-	return oleType
-}
-
-// isEncryptedOffice reports whether data is an Office file with a password.
-func isEncryptedOffice(data []byte) bool {
-	const streamName = "E\x00n\x00c\x00r\x00y\x00p\x00t\x00e\x00d\x00P\x00a\x00c\x00k\x00a\x00g\x00e\x00"
-	return bytes.HasPrefix(data, []byte("\xD0\xCF\x11\xE0")) && bytes.Contains(data, []byte(streamName))
-}
-
-// partKey folds the spellings of a part's name that Office takes as the same.
-func partKey(name string) string {
-	return strings.ToLower(strings.TrimPrefix(strings.ReplaceAll(name, `\`, "/"), "/"))
+// isMail knows a message by its headers, in lower case. A patch from git opens otherwise, and stays text.
+func isMail(start string) bool {
+	headers, _, _ := strings.Cut("\n"+start, "\n\n")
+	name, _, _ := strings.Cut(start, ":")
+	has := func(name string) bool { return strings.Contains(headers, "\n"+name+":") }
+	return !strings.ContainsAny(name, " \n") && (has("from") && (has("mime-version") || has("message-id")) || has("received") && has("return-path"))
 }

@@ -94,14 +94,14 @@ func (m *manuscript) addWhole(text string) {
 // header of a table that it continues.
 func (m *manuscript) addDivided(text, mark string) {
 	m.size += len(text)
-	var section, header strings.Builder
+	var section strings.Builder
+	var header tableTop
 	var used weight
-	var previous string
 	inCode := false
 	next := func() {
 		m.doc.add(m.blocks(section.String())...)
 		section.Reset()
-		section.WriteString(mark + header.String())
+		section.WriteString(mark + header.text)
 		used = 0
 	}
 	for line := range strings.Lines(text) {
@@ -109,7 +109,7 @@ func (m *manuscript) addDivided(text, mark string) {
 		isRule := strings.HasPrefix(line, rule) && !inCode
 		isHeading := strings.HasPrefix(line, "#") && strings.HasPrefix(strings.TrimLeft(line, "#"), " ") && !inCode
 		if !strings.HasPrefix(line, "|") {
-			header.Reset()
+			header = tableTop{}
 		}
 		w := weigh(line) + weight(strings.Count(line, pin)/2)*figureWeight/2
 		if used > 0 && line != "\n" && !isRule && (used+w > sectionWeight || isHeading && used > sectionWeight/2) {
@@ -118,10 +118,9 @@ func (m *manuscript) addDivided(text, mark string) {
 		if isHeading && mark == "" {
 			m.doc.Unit = "section"
 		}
-		if isRule && weigh(previous) < sectionWeight/2 {
-			header.WriteString(previous + line)
+		if !inCode {
+			header.follow(line)
 		}
-		previous = line
 		for w > sectionWeight {
 			part := head(line, sectionWeight)
 			if strings.Count(part, pin)%2 == 1 {
@@ -132,13 +131,34 @@ func (m *manuscript) addDivided(text, mark string) {
 			}
 			section.WriteString(part)
 			line, w = line[len(part):], w-weigh(part)
-			header.Reset()
+			header = tableTop{}
 			next()
 		}
 		section.WriteString(line)
 		used += w
 	}
 	m.doc.add(m.blocks(section.String())...)
+}
+
+// A tableTop follows lines of text, and has the header of the table that they are in.
+// That of a sheet is its letters and its first row.
+type tableTop struct {
+	text, previous string
+	awaitsRow      bool
+}
+
+func (t *tableTop) follow(line string) {
+	switch {
+	case !strings.HasPrefix(line, "|"):
+		t.text, t.awaitsRow = "", false
+	case strings.HasPrefix(line, rule) && weigh(t.previous) < sectionWeight/2:
+		t.text, t.awaitsRow = t.previous+line, strings.HasPrefix(t.previous, "| "+sheetCorner+" |")
+	case t.awaitsRow:
+		if t.awaitsRow = false; weigh(line) < sectionWeight/4 {
+			t.text += line
+		}
+	}
+	t.previous = line
 }
 
 // finish returns the document, which says so if it has nothing in it.

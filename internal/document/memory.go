@@ -51,26 +51,36 @@ func (a *allowance) hold(n int64) error {
 	return nil
 }
 
-// withinBudget runs a job on a share of the estimated size. One that outgrows its
+func (a *allowance) release(n int64) { _ = a.hold(-n) } // an excess was reported when it was held
+
+// withShare runs a job on a share of the estimated size. One that outgrows its
 // share while the budget is busy starts again when it can have the most, since
-// waiting while it holds memory could deadlock. Waiting is outside the deadline.
-func withinBudget[T any](ctx context.Context, work *budget.Budget, estimate int64, job func(context.Context, *allowance) (T, error)) (result T, err error) {
+// waiting while it holds memory could deadlock.
+func withShare[T any](ctx context.Context, work *budget.Budget, estimate int64, job func(*allowance) (T, error)) (result T, err error) {
 	attempt := func(size int64) error {
 		share, err := work.Acquire(ctx, size)
 		if err != nil {
 			return err
 		}
 		defer share.Release()
-		ctx, cancel := context.WithTimeout(ctx, deadline)
-		defer cancel()
-		if ctx.Err() == nil {
-			result, err = job(ctx, &allowance{whole: size >= maxMemory, share: share, held: leastMemory})
-		}
-		return cmp.Or(ctx.Err(), err)
+		result, err = job(&allowance{whole: size >= maxMemory, share: share, held: leastMemory})
+		return err
 	}
 	err = attempt(leastMemory + estimate)
 	if errors.Is(err, errCrowded) {
 		err = attempt(maxMemory)
 	}
 	return result, err
+}
+
+// withinBudget is [withShare] with a deadline, which does not count the wait.
+func withinBudget[T any](ctx context.Context, work *budget.Budget, estimate int64, job func(context.Context, *allowance) (T, error)) (T, error) {
+	return withShare(ctx, work, estimate, func(memory *allowance) (result T, err error) {
+		ctx, cancel := context.WithTimeout(ctx, deadline)
+		defer cancel()
+		if ctx.Err() == nil {
+			result, err = job(ctx, memory)
+		}
+		return result, cmp.Or(ctx.Err(), err)
+	})
 }

@@ -19,14 +19,22 @@ type numberFormats struct {
 	styles   []*node
 	sections map[string][]formatSection // of the file's own formats, by id
 	date1904 bool
-	scratch  *excelize.File
-	cells    map[numberFormat]string // empty for a format that cannot be used
+	// durations serves a 1904 workbook, whose four years excelize would add to a length of time.
+	durations *numberFormats
+	scratch   *excelize.File
+	cells     map[numberFormat]string // empty for a format that cannot be used
 }
 
 // A numberFormat is one of Excel's own, or else a code.
 type numberFormat struct {
 	id   int
 	code string
+}
+
+func (f numberFormat) isDuration() bool {
+	const elapsedHours = 46
+	code := strings.ToLower(f.code)
+	return f.id == elapsedHours || slices.ContainsFunc([]string{"[h", "[m]", "[mm]", "[s"}, func(unit string) bool { return strings.Contains(code, unit) })
 }
 
 // A formatSection is the part of a format's code for numbers that meet a
@@ -42,6 +50,9 @@ func newNumberFormats(styles *node, date1904 bool) *numberFormats {
 	f := &numberFormats{styles: styles.child("cellXfs").elements(), sections: map[string][]formatSection{}, date1904: date1904, cells: map[numberFormat]string{}}
 	for _, format := range styles.child("numFmts").elements() {
 		f.sections[format.attr("numFmtId")] = formatSections(format.attr("formatCode"))
+	}
+	if date1904 {
+		f.durations = newNumberFormats(styles, false)
 	}
 	return f
 }
@@ -107,6 +118,9 @@ func (f *numberFormats) display(value string, style int) string {
 	format := numberFormat{id: number(id)}
 	if sections, isCustom := f.sections[id]; isCustom {
 		format = numberFormat{code: codeFor(n, sections)}
+	}
+	if f.durations != nil && format.isDuration() {
+		return f.durations.display(value, style)
 	}
 	plain, cell := general(n), f.cell(format)
 	if cell == "" {

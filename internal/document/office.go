@@ -12,8 +12,6 @@ import (
 	"path"
 	"strings"
 
-	"github.com/klauspost/compress/flate"
-
 	"github.com/lendeye/lendeye/internal/budget"
 )
 
@@ -26,24 +24,30 @@ const (
 	partCost      = 400 // an entry in the zip file's directory
 )
 
+// zipParts are the parts of a zip file, by their keys.
+type zipParts map[string]*zip.File
+
 // An archive is an open Office file. It keeps its first error and reads nothing
 // after it, so that the readers of each format check nothing.
 type archive struct {
 	ctx    context.Context
-	files  map[string]*zip.File
+	files  zipParts
 	left   int64 // how many more bytes may be unpacked
 	text   int   // bytes of text so far
 	memory *allowance
 	trees  int64 // the memory that XML elements hold
 	err    error
+	// members are the files that its text names as embedded.
+	members  []member
+	embedded map[string]bool
 	*manuscript
 }
 
 // withArchive opens an Office file within the budget, and runs a job on it.
-func withArchive[T any](ctx context.Context, work *budget.Budget, data []byte, estimate func(map[string]*zip.File) int64, job func(*archive) (T, error)) (none T, _ error) {
+func withArchive[T any](ctx context.Context, work *budget.Budget, data []byte, estimate func(zipParts) int64, job func(*archive) (T, error)) (none T, _ error) {
 	parts := zipEntries(data)
 	if parts > maxParts {
-		return none, tooLarge("%d parts in an Office file", maxParts)
+		return none, errTooManyParts()
 	}
 	directory := partCost * int64(parts)
 	needs, err := withinBudget(ctx, work, directory, func(context.Context, *allowance) (int64, error) {
@@ -59,7 +63,7 @@ func withArchive[T any](ctx context.Context, work *budget.Budget, data []byte, e
 			return none, err
 		}
 		// Twice the limit, as a part may fairly be read more than once.
-		a := &archive{ctx: ctx, files: files, left: 2 * maxUnpacked, memory: memory, manuscript: newManuscript("part")}
+		a := &archive{ctx: ctx, files: files, left: 2 * maxUnpacked, memory: memory, embedded: map[string]bool{}, manuscript: newManuscript("part")}
 		a.hold(directory)
 		return job(a)
 	})
@@ -69,23 +73,22 @@ func withArchive[T any](ctx context.Context, work *budget.Budget, data []byte, e
 func zipEntries(data []byte) int { return bytes.Count(data, []byte("PK\x01\x02")) }
 
 // readDirectory returns an Office file's parts, by their keys.
-func readDirectory(data []byte) (map[string]*zip.File, error) {
-	if isEncryptedOffice(data) {
+func readDirectory(data []byte) (zipParts, error) {
+	if hasStream(data, encryptedStream) {
 		return nil, ErrEncrypted
 	}
-	r, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
-	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
-		return nil, damaged("it is cut short, or is not in the format that its name says")
+	r, err := openZip(data)
+	if err != nil {
+		return nil, err
 	}
-	r.RegisterDecompressor(zip.Deflate, flate.NewReader) // quicker than the standard library's
-	files := map[string]*zip.File{}
+	files := zipParts{}
 	var size uint64
 	for _, f := range r.File {
 		// A header cannot understate: the zip reader fails at the size that it gives.
 		if size += min(f.UncompressedSize64, maxUnpacked+1); size > maxUnpacked {
 			return nil, errUnpacked()
 		}
-		if f.Flags&1 != 0 {
+		if isLocked(f) {
 			return nil, ErrEncrypted
 		}
 		files[partKey(f.Name)] = f
@@ -93,10 +96,12 @@ func readDirectory(data []byte) (map[string]*zip.File, error) {
 	return files, nil
 }
 
+func errTooManyParts() error { return tooLarge("%d parts in an Office file", maxParts) }
+
 func errUnpacked() error { return tooLarge("%d MiB unpacked", maxUnpacked>>20) }
 
 // markupCost is what the usual file with these parts takes to convert.
-func markupCost(files map[string]*zip.File) (n int64) {
+func markupCost(files zipParts) (n int64) {
 	const perByte = 5
 	for name, f := range files {
 		if !strings.Contains(name, "/media/") && !strings.Contains(name, "/embeddings/") {
@@ -106,23 +111,29 @@ func markupCost(files map[string]*zip.File) (n int64) {
 	return n
 }
 
-// convertOffice has read fill the manuscript, starting from the file's main part.
-func convertOffice(ctx context.Context, work *budget.Budget, data []byte, read func(main *part)) (*Document, error) {
-	return withArchive(ctx, work, data, markupCost, func(a *archive) (*Document, error) {
+// openOffice has read fill the manuscript, starting from the file's main part.
+func (u *unpacker) openOffice(ctx context.Context, data []byte, read func(main *part)) (contents, error) {
+	if u.depth > 0 {
+		if err := u.spendZipped(data); err != nil {
+			return contents{}, err
+		}
+	}
+	return withArchive(ctx, u.work, data, markupCost, func(a *archive) (contents, error) {
 		main := a.part("").ofKind("officeDocument")
 		if main == nil {
-			return nil, cmp.Or(a.err, damaged("it has no main part"))
+			return contents{}, cmp.Or(a.err, damaged("it has no main part"))
 		}
 		if read(main); a.err != nil {
-			return nil, a.err
+			return contents{}, a.err
 		}
-		return a.finish()
+		d, err := a.finish()
+		return converted(d, a.members...), err
 	})
 }
 
 // officeFigure returns a picture. Its reference is the name of its part.
 func officeFigure(ctx context.Context, work *budget.Budget, data []byte, ref string) ([]byte, error) {
-	size := func(files map[string]*zip.File) int64 {
+	size := func(files zipParts) int64 {
 		if files[ref] == nil {
 			return 0
 		}
@@ -191,7 +202,7 @@ func readZipped(f *zip.File, read func(io.Reader) error) error {
 	if err == nil {
 		defer r.Close()
 		if err = read(r); errors.Is(err, zip.ErrFormat) {
-			return tooLarge("%d MiB unpacked, and a part of it is larger than it declares", maxUnpacked>>20)
+			return damaged("a part of it is larger than it declares")
 		}
 	}
 	if err == nil || errors.Is(err, ErrTooLarge) {
@@ -279,6 +290,21 @@ func (p *part) ofKind(kind string) *part {
 		}
 	}
 	return nil
+}
+
+// object names an embedded file in its place, and makes it a member.
+func (p *part) object(id, program string) string {
+	what, r := labelled("an embedded object", program), p.byID[id]
+	f := p.files[r.target]
+	if r.isURL || f == nil {
+		return "[Not shown: " + what + ", which is not stored in the file]"
+	}
+	m := zipMember(f)
+	m.name = path.Base(m.name)
+	if !p.embedded[r.target] {
+		p.embedded[r.target], p.members = true, append(p.members, m)
+	}
+	return p.counted(fmt.Sprintf("[Here is %s, listed after the text as %q]", what, m.name))
 }
 
 // url returns the address outside the file that id refers to, if it does.

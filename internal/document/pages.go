@@ -9,7 +9,13 @@ import (
 )
 
 // Pages selects sections of a document. The zero value selects them all.
-type Pages struct{ spans []span }
+type Pages struct {
+	spans    []span
+	question string
+}
+
+// Asking narrows the selection to the passages that match a question, unless that is empty.
+func (p Pages) Asking(question string) Pages { return Pages{p.spans, question} }
 
 type span struct{ first, last int }
 
@@ -41,7 +47,7 @@ func ParsePages(s string) (Pages, error) {
 	return p, nil
 }
 
-// String returns p as [ParsePages] reads it.
+// String returns the range as [ParsePages] reads it.
 func (p Pages) String() string {
 	items := make([]string, len(p.spans))
 	for i, s := range p.spans {

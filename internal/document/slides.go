@@ -29,7 +29,11 @@ func (p *part) slide(n int) string {
 	}
 	var text prose
 	for _, shape := range shapesInOrder(root.child("cSld", "spTree")) {
-		switch role := placeholder(shape); role {
+		role := placeholder(shape)
+		if isTrue(shape.first("cNvPr").attr("hidden")) {
+			role = "" // so that it is marked
+		}
+		switch role {
 		case "sldNum":
 		case "title", "ctrTitle":
 			text.add(enclose("# ", oneLine(p.shapeText(shape, false)), ""))

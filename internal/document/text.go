@@ -1,12 +1,12 @@
 package document
 
 import (
-	"bytes"
-	"io"
+	"context"
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/net/html/charset"
+	"github.com/lendeye/lendeye/internal/budget"
+	"github.com/lendeye/lendeye/internal/wording"
 )
 
 // textCost is the most that [decode] allocates: a byte can become three.
@@ -18,39 +18,21 @@ func textCost(data []byte) int64 {
 	return size + size/16 // and the list of parts
 }
 
-// decode returns text or HTML as a browser would read it, with Unix line ends
-// and no NULs. It makes one copy.
-func decode(data []byte) string {
-	var out unixText
-	if utf8.Valid(data) {
-		out.text.Grow(len(data))
-		_, _ = out.Write(data) // to memory
-	} else {
-		encoding, _, _ := charset.DetermineEncoding(data, declaredType(data))
-		// Decoders replace bad bytes and do not fail.
-		size, _ := io.Copy(io.Discard, encoding.NewDecoder().Reader(bytes.NewReader(data)))
-		out.text.Grow(int(size))
-		_, _ = io.Copy(&out, encoding.NewDecoder().Reader(bytes.NewReader(data)))
-	}
-	return strings.TrimPrefix(out.text.String(), "\uFEFF")
+func convertText(ctx context.Context, work *budget.Budget, data []byte, charset string) (*Document, error) {
+	return withinBudget(ctx, work, textCost(data), func(context.Context, *allowance) (*Document, error) {
+		text, guessed := decode(data, charset)
+		d := FromText(text)
+		d.Caveat, d.KeepsTail = caveat(guessed), true
+		return d, nil
+	})
 }
 
-// declaredType says that text is UTF-8 unless its stray bytes outnumber those that
-// continue a character. The library looks at the first kilobyte only, and gives
-// up at one stray byte.
-func declaredType(data []byte) string {
-	stray, continuing := 0, 0
-	for len(data) > 0 {
-		r, size := utf8.DecodeRune(data)
-		if r == utf8.RuneError && size == 1 {
-			stray++
-		}
-		data, continuing = data[size:], continuing+size-1
-	}
-	if stray > continuing {
+// caveat tells of an encoding that was guessed, if one was.
+func caveat(guessed string) string {
+	if guessed == "" {
 		return ""
 	}
-	return "text/plain; charset=utf-8"
+	return wording.EncodingGuessed(guessed)
 }
 
 // unixText collects text with Unix line ends and no NULs.
@@ -78,15 +60,15 @@ func (u *unixText) Write(p []byte) (int, error) {
 // FromText divides text into parts that, put together, are the whole of it.
 func FromText(text string) *Document {
 	d := &Document{Unit: "part"}
-	for text != "" || d.Sections == nil {
+	for line := 1; text != "" || d.Sections == nil; {
 		part := head(text, sectionWeight)
-		d.add(Block{Text: part})
-		text = text[len(part):]
+		d.add(Block{Text: part, Line: line})
+		text, line = text[len(part):], line+strings.Count(part, "\n")
 	}
 	return d
 }
 
 // add appends a section.
 func (d *Document) add(blocks ...Block) {
-	d.Sections = append(d.Sections, Section{len(d.Sections) + 1, blocks})
+	d.Sections = append(d.Sections, Section{Number: len(d.Sections) + 1, Blocks: blocks})
 }

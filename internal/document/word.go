@@ -15,7 +15,12 @@ type wordReader struct {
 	cited  []string // labels of the notes and comments that the current paragraph cites
 	notes  map[string]string
 	fields []field // open, innermost last
+
+	paragraphStyle string
 }
+
+// deepestStyle bounds a chain of styles, which can be based on each other in a ring.
+const deepestStyle = 16
 
 // A field is a computed run of text: an instruction, then its last result.
 type field struct{ instruction, url string }
@@ -120,7 +125,7 @@ func (w *wordReader) block(n *node) string {
 	case "oMathPara", "oMath":
 		return w.inline(n)
 	case "altChunk":
-		return "[Not shown: a document embedded here.]"
+		return w.object(n.ref("id"), "")
 	default: // content controls and other wrappers
 		return w.blocks(n)
 	}
@@ -129,7 +134,7 @@ func (w *wordReader) block(n *node) string {
 // property looks a paragraph's property up in the paragraph, then through its styles.
 func (w *wordReader) property(p *node, path ...string) string {
 	style := p.val("pPr", "pStyle")
-	for range 16 { // styles can be based on each other in a ring
+	for range deepestStyle {
 		if v := p.child("pPr").val(path...); v != "" {
 			return v
 		}
@@ -159,7 +164,10 @@ func (w *wordReader) headingLevel(p *node) int {
 func (w *wordReader) paragraph(p *node) string {
 	level := max(0, min(number(w.property(p, "numPr", "ilvl")), listLevels-1))
 	marker := w.counted(w.lists.next(w.property(p, "numPr", "numId"), level))
+	outer := w.paragraphStyle // a text box has paragraphs inside another
+	w.paragraphStyle = p.val("pPr", "pStyle")
 	text := w.inlines(p)
+	w.paragraphStyle = outer
 	if strings.TrimSpace(text) == "" {
 		return ""
 	}
@@ -174,20 +182,31 @@ func (w *wordReader) paragraph(p *node) string {
 
 // inlines writes the children of a paragraph, a run or something between.
 func (w *wordReader) inlines(parent *node) string {
-	var out strings.Builder
-	struck := false
+	var out markedText
 	for _, n := range parent.elements() {
-		text := w.inline(n.chosen())
-		if isStruck := n.child("rPr", "strike").isOn(); text != "" && isStruck != struck {
-			out.WriteString("~~")
-			struck = isStruck
+		var state runState
+		if n.name == "r" {
+			state = runState{struck: w.runHas(n, "strike") || w.runHas(n, "dstrike"), hidden: w.runHas(n, "vanish")}
 		}
-		out.WriteString(text)
-	}
-	if struck {
-		out.WriteString("~~")
+		out.add(w.inline(n.chosen()), state)
 	}
 	return out.String()
+}
+
+// runHas looks a switch up in a run, then through its styles and its paragraph's.
+func (w *wordReader) runHas(run *node, name string) bool {
+	if own := run.child("rPr", name); own != nil {
+		return own.isOn()
+	}
+	for _, id := range [...]string{run.val("rPr", "rStyle"), w.paragraphStyle} {
+		for i := 0; i < deepestStyle && id != ""; i++ {
+			if set := w.styles[id].child("rPr", name); set != nil {
+				return set.isOn()
+			}
+			id = w.styles[id].val("basedOn")
+		}
+	}
+	return false
 }
 
 func (w *wordReader) inline(n *node) string {

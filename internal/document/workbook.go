@@ -3,8 +3,6 @@ package document
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -13,8 +11,12 @@ import (
 
 // A workbook holds what the sheets of an Excel file share.
 type workbook struct {
-	strings []string
-	formats *numberFormats
+	main     *part
+	strings  []string
+	formats  *numberFormats
+	struck   []bool            // by cell style
+	pictures []string          // in cells, by their value's metadata
+	people   map[string]string // who wrote comments, by id
 }
 
 // A cell is one that shows something. Only those are kept, so that a sheet costs
@@ -25,12 +27,14 @@ type cell struct {
 }
 
 func readWorkbook(main *part) {
-	root := main.tree()
-	w := workbook{formats: newNumberFormats(main.ofKind("styles").tree(), isTrue(root.child("workbookPr").attr("date1904")))}
+	root, styles := main.tree(), main.ofKind("styles").tree()
+	w := workbook{main: main, formats: newNumberFormats(styles, isTrue(root.child("workbookPr").attr("date1904")))}
+	w.struck, w.pictures, w.people = struckStyles(styles), cellPictures(main), people(main)
 	main.ofKind("sharedStrings").stream("sst", func(item *node) {
 		main.hold(cellCost)
-		w.strings = append(w.strings, main.counted(unescapeCell(item.plain())))
+		w.strings = append(w.strings, main.counted(richText(item)))
 	})
+	var extras Document
 	sheets := root.all("sheet")
 	for i, entry := range sheets {
 		name := fmt.Sprintf("Sheet %d: %s", i+1, oneLine(entry.attr("name")))
@@ -38,21 +42,26 @@ func readWorkbook(main *part) {
 			name += ", hidden"
 		}
 		text := "[This sheet is missing from the file.]"
+		var formulas strings.Builder
 		main.briefly(func() {
 			if sheet := main.related(entry.ref("id")); sheet != nil {
-				text = cmp.Or(w.sheet(sheet), "[This sheet is empty.]")
+				text = cmp.Or(w.sheet(sheet, &formulas), "[This sheet is empty.]")
 			}
 		})
 		main.addDivided("["+name+"]\n"+text+"\n\n", "["+name+", continued]\n")
+		extras.addExtra(fmt.Sprintf("the formulas of sheet %d", i+1), "["+name+", formulas]\n", formulas.String())
+		main.size += formulas.Len()
 		main.reached(main.size)
 	}
 	if len(main.doc.Sections) == len(sheets) {
 		main.doc.Unit = "sheet"
 	}
+	main.doc.join(&extras)
 }
 
-func (w workbook) sheet(p *part) string {
+func (w workbook) sheet(p *part, formulas *strings.Builder) string {
 	var cells []cell
+	hiddenRows := map[int32]bool{}
 	row := 0
 	root := p.stream("sheetData", func(r *node) {
 		row = cmp.Or(number(r.attr("r")), row+1)
@@ -62,11 +71,22 @@ func (w workbook) sheet(p *part) string {
 			if at, _, err := excelize.CellNameToCoordinates(c.attr("r")); err == nil {
 				column = at
 			}
-			if text := w.value(c); strings.TrimSpace(text) != "" {
-				p.reached(p.text + len("|  "))
-				p.hold(cellCost)
-				cells = append(cells, cell{int32(row), int32(column), p.counted(text)})
+			shown := cell{int32(row), int32(column), w.value(c)}
+			if f := c.child("f"); f != nil {
+				formulas.WriteString(p.counted(formula(shown.name(), f)))
 			}
+			if strings.TrimSpace(shown.text) == "" {
+				continue
+			}
+			if style := number(c.attr("s")); 0 <= style && style < len(w.struck) && !strings.Contains(shown.text, "~~") {
+				shown.text = runState{struck: w.struck[style]}.mark(shown.text)
+			}
+			if isTrue(r.attr("hidden")) {
+				hiddenRows[shown.row] = true
+			}
+			p.reached(p.text + len("|  ") + len(shown.text))
+			p.hold(cellCost)
+			cells = append(cells, shown)
 		}
 	})
 	defer p.hold(-cellCost * int64(len(cells)))
@@ -82,12 +102,15 @@ func (w workbook) sheet(p *part) string {
 	}
 
 	var text prose
-	text.add(tabulate(cells))
-	for _, comment := range p.ofKind("comments").tree().all("comment") {
-		text.add("[Comment on " + comment.attr("ref") + ": " + p.counted(oneLine(comment.plain())) + "]")
+	text.add(tabulate(cells, hiddenRows, hiddenColumns(root)))
+	for _, comment := range w.comments(p) {
+		text.add(comment)
 	}
 	if drawing := p.related(root.child("drawing").ref("id")); drawing != nil {
 		text.add(strings.TrimLeft(drawing.graphic(drawing.tree(), nil), "\n"))
+	}
+	for _, object := range root.all("oleObject") {
+		text.add(p.object(object.ref("id"), object.attr("progId")))
 	}
 	return text.String()
 }
@@ -95,9 +118,13 @@ func (w workbook) sheet(p *part) string {
 // value returns what a cell displays.
 func (w workbook) value(c *node) string {
 	v := c.child("v").content()
-	switch kind := c.attr("t"); {
+	switch kind, rich := c.attr("t"), number(c.attr("vm")); {
+	case 0 < rich && rich <= len(w.pictures) && w.pictures[rich-1] != "":
+		return w.main.picture(w.pictures[rich-1], "")
+	case rich > 0 && v == "#VALUE!":
+		return "[Not shown: a linked picture or data type]"
 	case kind == "inlineStr":
-		return unescapeCell(c.plain())
+		return richText(c.child("is"))
 	case v == "" && kind != "str": // a program wrote the file, and nothing has calculated it
 		return enclose("=", c.child("f").content(), "")
 	case kind == "s":
@@ -114,6 +141,33 @@ func (w workbook) value(c *node) string {
 	}
 }
 
+// formula writes a line for a cell's formula. One that fills a range is written once.
+func formula(name string, f *node) string {
+	area := f.attr("ref")
+	switch {
+	case f.text == "":
+		return ""
+	case f.attr("t") == "array":
+		return cmp.Or(area, name) + ": {=" + f.text + "}\n"
+	case strings.Contains(area, ":"):
+		return name + ": =" + f.text + " (filled through " + area + ")\n"
+	}
+	return name + ": =" + f.text + "\n"
+}
+
+// richText writes a string, whose runs may be struck out.
+func richText(item *node) string {
+	if item.child("r") == nil {
+		return unescapeCell(item.plain())
+	}
+	var out markedText
+	out.add(item.child("t").content(), runState{})
+	for _, run := range item.all("r") {
+		out.add(run.plain(), runState{struck: run.child("rPr", "strike").isOn()})
+	}
+	return unescapeCell(out.String())
+}
+
 // unescapeCell drops the carriage returns that Excel writes as an escape.
 func unescapeCell(s string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(s, "_x000D_", ""), "_x005F_", "_")
@@ -122,46 +176,4 @@ func unescapeCell(s string) string {
 func (c cell) name() string {
 	name, _ := excelize.CoordinatesToCellName(int(c.column), int(c.row)) // empty beyond Excel's limits
 	return name
-}
-
-// tabulate writes cells as a table without its empty rows and columns, or as a
-// list where they are too scattered for one.
-func tabulate(cells []cell) string {
-	slices.SortStableFunc(cells, func(a, b cell) int { return cmp.Or(cmp.Compare(a.row, b.row), cmp.Compare(a.column, b.column)) })
-	var rows [][]cell
-	for start, i := 0, 1; i <= len(cells); i++ {
-		if i == len(cells) || cells[i].row != cells[start].row {
-			rows, start = append(rows, cells[start:i]), i
-		}
-	}
-	var out strings.Builder
-	// Titles stand alone above the header.
-	if wide := slices.IndexFunc(rows, func(row []cell) bool { return len(row) > 1 }); 0 < wide && wide <= 5 {
-		for _, row := range rows[:wide] {
-			out.WriteString(row[0].text + "\n\n")
-		}
-		rows, cells = rows[wide:], cells[wide:]
-	}
-	places := map[int32]int{}
-	for _, c := range cells {
-		places[c.column] = 0
-	}
-	for i, column := range slices.Sorted(maps.Keys(places)) {
-		places[column] = i
-	}
-	if len(rows)*len(places) > 10*len(cells)+10_000 {
-		for _, c := range cells {
-			out.WriteString(c.name() + ": " + oneLine(c.text) + "\n")
-		}
-		return out.String()
-	}
-	texts := make([]string, len(places))
-	for i, row := range rows {
-		clear(texts)
-		for _, c := range row {
-			texts[places[c.column]] = c.text
-		}
-		out.WriteString(tableRow(texts, len(texts), i == 0))
-	}
-	return out.String()
 }

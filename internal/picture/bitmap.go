@@ -46,7 +46,7 @@ func decodeBMP(data []byte) (image.Image, error) {
 func (h *header) readTIFF(s *source) {
 	h.Format, h.stored = TIFF, h.readEXIF(s, span{0, s.size})
 	order, entries := tiffDirectory(s)
-	h.Paged = s.be32(entries.end) != 0
+	h.Paged = len(tiffPages(s, 2)) > 1
 	for off := entries.start; off < entries.end; off += tiffEntry {
 		const profileTag = 34675
 		if entry := s.at(off, tiffEntry); order.Uint16(entry) == profileTag {
@@ -59,12 +59,16 @@ func (h *header) readTIFF(s *source) {
 // tiffEntry is the size of a tag with its type, count and value.
 const tiffEntry = 12
 
+func tiffOrder(s *source) binary.ByteOrder {
+	if s.has(0, "II") {
+		return le
+	}
+	return be
+}
+
 // tiffDirectory locates the entries of the first page.
 func tiffDirectory(s *source) (order binary.ByteOrder, entries span) {
-	order = be
-	if s.has(0, "II") {
-		order = le
-	}
+	order = tiffOrder(s)
 	at := int(order.Uint32(s.at(4, 4)))
 	return order, span{at + 2, at + 2 + tiffEntry*int(order.Uint16(s.at(at, 2)))}
 }
@@ -89,6 +93,10 @@ func tiffNumbers(s *source) map[uint16]int {
 }
 
 func decodeTIFF(data []byte, size image.Point) (image.Image, error) {
+	const samplesTag, layoutTag, planar = 277, 284, 2
+	if tags := tiffNumbers(inMemory(data)); tags[layoutTag] == planar && tags[samplesTag] > 1 {
+		return nil, unsupported(TIFF, errors.New("its colours are in separate planes"))
+	}
 	config, err := tiff.DecodeConfig(bytes.NewReader(data))
 	if err != nil { // the directory was readable, so this is a layout that the decoder lacks
 		return nil, unsupported(TIFF, err)

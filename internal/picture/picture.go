@@ -53,7 +53,7 @@ type Info struct {
 	Width    int    `json:"width"`
 	Height   int    `json:"height"`
 	Animated bool   `json:"animated,omitzero"`
-	// Paged marks a TIFF in which more pages follow the first, the only one decoded.
+	// Paged marks a TIFF in which more pages follow the first. [Page] gives each.
 	Paged bool `json:"paged,omitzero"`
 	Bytes int  `json:"bytes"`
 }

@@ -20,9 +20,9 @@ type Converter struct{ Documents *document.Converter }
 const converterName = "lendeye"
 
 // Info implements [Reader].
-func (Converter) Info() Info {
+func (c Converter) Info() Info {
 	converts := func(t attachment.Type) bool { return t.Kind.Converts() }
-	return Info{Name: converterName, Method: attachment.ByConversion, Version: document.Version, Takes: converts}
+	return Info{Name: converterName, Method: attachment.ByConversion, Version: c.Documents.Version(), Takes: converts}
 }
 
 // Read implements [Reader].

@@ -1,0 +1,166 @@
+package document
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/emersion/go-message"
+	_ "github.com/emersion/go-message/charset" // for the encodings that parts and headers declare
+
+	"github.com/lendeye/lendeye/internal/attachment"
+	"github.com/lendeye/lendeye/internal/wording"
+)
+
+// mailCopies is the memory that a mail's parts take, in sizes of the mail: their buffers grow.
+const mailCopies = 3
+
+// A mailReader collects the parts of a MIME message as members.
+type mailReader struct {
+	members   []member
+	addresses map[string]int // by which a body names its pictures
+	parts     int
+}
+
+// A mailBody is a member that is the message's own text.
+type mailBody struct {
+	member int
+	isHTML bool
+}
+
+func (u *unpacker) openMail(ctx context.Context, data []byte) (contents, error) {
+	if err := u.memory.hold(mailCopies * int64(len(data))); err != nil {
+		return contents{}, err
+	}
+	content := bytes.TrimLeft(data, "\uFEFF\r\n")
+	if bytes.HasPrefix(content, []byte("From ")) { // a mailbox's line before the headers
+		_, content, _ = bytes.Cut(content, []byte("\n"))
+	}
+	root, err := message.Read(bytes.NewReader(content))
+	if root == nil {
+		return u.open(ctx, data, attachment.Type{Kind: attachment.Text})
+	}
+	r := &mailReader{addresses: map[string]int{}}
+	bodies, err := r.walk(root, err, 0)
+	if err != nil {
+		return contents{}, err
+	}
+	return contents{func() (*Document, error) { return u.mailText(ctx, root.Header, r, bodies) }, r.members}, nil
+}
+
+// walk adds a part, which came with the error undecoded if its encoding is unknown, and returns its bodies.
+func (r *mailReader) walk(e *message.Entity, undecoded error, depth int) (bodies []mailBody, _ error) {
+	const deepest = 32
+	if r.parts++; r.parts > maxMembers {
+		return nil, wording.TooManyMembers
+	} else if depth > deepest {
+		return nil, tooLarge("%d levels of parts in a mail", deepest)
+	}
+	mediaType, _, _ := e.Header.ContentType() // with bad parameters it is the whole field
+	parts := e.MultipartReader()
+	if parts == nil {
+		return r.leaf(e, undecoded), nil
+	}
+	for {
+		part, err := parts.NextPart()
+		if errors.Is(err, io.EOF) && !errors.Is(errors.Unwrap(err), io.EOF) { // a wrapped one came too soon
+			return bodies, nil
+		} else if part == nil {
+			r.members = append(r.members, member{name: "(the rest)", open: func() (io.Reader, error) { return nil, damaged("it is cut short") }})
+			return bodies, nil
+		}
+		more, err := r.walk(part, err, depth+1)
+		if err != nil {
+			return nil, err
+		}
+		if mediaType == "multipart/alternative" && more != nil && r.members[more[0].member].size > 0 { // the last is the richest
+			for _, b := range bodies {
+				r.members[b.member].shown = true
+			}
+			bodies = nil
+		}
+		bodies = append(bodies, more...)
+	}
+}
+
+func (r *mailReader) leaf(e *message.Entity, undecoded error) []mailBody {
+	mediaType, typed, _ := e.Header.ContentType()
+	mediaType, _, _ = strings.Cut(strings.ToLower(mediaType), ";")
+	disposition, disposed, _ := e.Header.ContentDisposition()
+	name, _ := decode([]byte(cmp.Or(disposed["filename"], typed["name"])), "")
+	id := strings.Trim(e.Header.Get("Content-Id"), "<> ")
+	data, err := io.ReadAll(e.Body)
+	isText := mediaType == "text/plain" || mediaType == htmlType
+	if err != nil && isText {
+		data = append(data, "\n[The rest of this text is damaged.]\n"...)
+	}
+	m := memberOf(cmp.Or(name, id, mediaType), data)
+	if err != nil && !isText {
+		m.open = func() (io.Reader, error) { return nil, damaged("it is badly encoded") }
+	}
+	if typed["charset"] != "" && strings.HasPrefix(mediaType, "text/") && undecoded == nil {
+		m.charset = "utf-8" // by now
+	}
+	at := len(r.members)
+	r.members = append(r.members, m)
+	r.addresses["cid:"+id], r.addresses[e.Header.Get("Content-Location")] = at, at
+	if isText && name == "" && disposition != "attachment" {
+		return []mailBody{{at, mediaType == htmlType}}
+	}
+	return nil
+}
+
+// find returns the member at an address, or -1.
+func (r *mailReader) find(src string) int {
+	plain, _ := url.PathUnescape(src) // empty if it is badly escaped
+	for _, address := range []string{src, plain} {
+		if i, ok := r.addresses[address]; ok && address != "" {
+			return i
+		}
+	}
+	return -1
+}
+
+func (u *unpacker) mailText(ctx context.Context, header message.Header, r *mailReader, bodies []mailBody) (*Document, error) {
+	d := &Document{Unit: "part"}
+	for _, b := range bodies {
+		var text *Document
+		var err error
+		if r.members[b.member].shown = true; b.isHTML {
+			text, err = u.includePage(ctx, r.members, b.member, r.find)
+		} else {
+			err = u.read(ctx, r.members[b.member], func(data []byte, t attachment.Type) (err error) {
+				text, err = convertText(ctx, u.work, data, t.Charset)
+				return err
+			})
+		}
+		if err != nil {
+			return nil, err
+		}
+		text.Sections[len(text.Sections)-1].add("\n")
+		d.join(text)
+	}
+	if d.Sections == nil {
+		d.add()
+	}
+	var usual, others []byte
+	for fields := header.Fields(); fields.Next(); {
+		value, _ := fields.Text() // as it came, if it cannot be decoded
+		line := fields.Key() + ": " + value + "\n"
+		if slices.Contains([]string{"From", "To", "Cc", "Bcc", "Reply-To", "Date", "Subject"}, fields.Key()) {
+			usual = append(usual, line...)
+		} else {
+			others = append(others, line...)
+		}
+	}
+	headers, _ := decode(usual, "")
+	d.Sections[0].Blocks = slices.Insert(d.Sections[0].Blocks, 0, Block{Text: headers + "\n"})
+	headers, _ = decode(others, "")
+	d.addExtra("the mail's other headers", "[Other headers]\n", headers)
+	return d, nil
+}

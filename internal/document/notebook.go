@@ -1,0 +1,143 @@
+package document
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/lendeye/lendeye/internal/attachment"
+)
+
+// What a notebook takes to convert, in bytes: copies of the file, and each of its JSON values.
+const notebookCopies, notebookValueCost = 6, 150
+
+// A notebook is a Jupyter file of format 4.
+type notebook struct {
+	Metadata struct {
+		Language struct{ Name string } `json:"language_info"`
+	}
+	Cells []struct {
+		Type        string `json:"cell_type"`
+		Source      notebookText
+		Attachments map[string]bundle
+		Outputs     []struct {
+			Text, Ename, Evalue notebookText
+			Traceback           []notebookText
+			Data                bundle
+		}
+	}
+}
+
+// A bundle is one value in several media types.
+type bundle map[string]notebookText
+
+// A notebookText is a string, a list of its lines, or any other value as JSON.
+type notebookText string
+
+func (t *notebookText) UnmarshalJSON(data []byte) error {
+	text := string(data)
+	var lines []string
+	if json.Unmarshal(data, &lines) == nil {
+		text = strings.Join(lines, "")
+	} else {
+		_ = json.Unmarshal(data, &text) // or else it stays JSON
+	}
+	*t = notebookText(strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), pin, ""))
+	return nil
+}
+
+var (
+	terminalColour = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\x1b\\[[0-9;]*[A-Za-z]") })
+	pastedPicture  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`data:image/[a-z+]+;base64,[A-Za-z0-9+/=]+`) })
+)
+
+// A notebookWriter writes cells as Markdown, and collects their pictures as members.
+type notebookWriter struct {
+	*manuscript
+	members []member
+}
+
+func (u *unpacker) openNotebook(ctx context.Context, data []byte) (contents, error) {
+	text, _ := decode(data, "")
+	cost := int64(notebookCopies*len(data) + notebookValueCost*(strings.Count(text, "{")+strings.Count(text, ",")/4))
+	if err := u.memory.hold(cost); err != nil {
+		return contents{}, err
+	}
+	defer u.memory.release(cost - int64(len(data)))
+	var n notebook
+	if json.Unmarshal([]byte(text), &n) != nil || n.Cells == nil {
+		return u.open(ctx, data, attachment.Type{Kind: attachment.Text}) // whoever asks may want it mended
+	}
+	w := &notebookWriter{manuscript: newManuscript("part")}
+	language := oneLine(head(strings.ReplaceAll(n.Metadata.Language.Name, pin, ""), 8*token))
+	var out prose
+	for i, c := range n.Cells {
+		source := string(c.Source)
+		if c.Type == "code" {
+			source = fenced(language, source)
+		} else {
+			source = pastedPicture().ReplaceAllStringFunc(source, func(address string) string {
+				_, encoded, _ := strings.Cut(address, ",")
+				return w.embed(encoded, "")
+			})
+		}
+		out.add(fmt.Sprintf("[Cell %d]\n%s", i+1, source))
+		for _, name := range slices.Sorted(maps.Keys(c.Attachments)) {
+			out.add(w.bundle(c.Attachments[name], strings.ReplaceAll(name, pin, "")))
+		}
+		for _, o := range c.Outputs {
+			lines := []string{string(o.Text)}
+			for _, line := range o.Traceback {
+				lines = append(lines, string(line))
+			}
+			if len(o.Traceback) == 0 && o.Ename != "" {
+				lines = append(lines, string(o.Ename+": "+o.Evalue))
+			}
+			out.add(enclose("Output:\n", fenced("", terminalColour().ReplaceAllString(strings.Join(lines, "\n"), ""))+w.bundle(o.Data, ""), ""))
+		}
+	}
+	w.addDivided(out.String()+"\n", "")
+	d, err := w.finish()
+	return converted(d, w.members...), err
+}
+
+func fenced(language, code string) string {
+	fence := "```"
+	if strings.Contains(code, fence) {
+		fence = "``````"
+	}
+	return enclose(fence+language+"\n", strings.Trim(code, "\n"), "\n"+fence)
+}
+
+// bundle writes a value as a picture or as text, and names the richer forms that it leaves out.
+func (w *notebookWriter) bundle(b bundle, name string) string {
+	for _, mediaType := range []string{"image/png", "image/jpeg", "image/gif", "image/webp"} {
+		if encoded, ok := b[mediaType]; ok {
+			return "\n" + w.embed(string(encoded), name)
+		}
+	}
+	text := cmp.Or(string(b["text/markdown"]), string(b["text/latex"]), fenced("", string(b["text/plain"])))
+	others := slices.DeleteFunc(slices.Sorted(maps.Keys(b)), func(mediaType string) bool {
+		return slices.Contains([]string{"text/plain", "text/markdown", "text/latex"}, mediaType)
+	})
+	return text + enclose("\n[Not shown: its form as ", strings.ReplaceAll(strings.Join(others, ", "), pin, ""), ".]")
+}
+
+// embed returns the pin for a picture in base64.
+func (w *notebookWriter) embed(encoded, name string) string {
+	data, err := base64.StdEncoding.DecodeString(encoded)
+	if err != nil {
+		return "[" + labelled("picture that is badly encoded", name) + "]"
+	}
+	m := memberOf(name, data)
+	m.shown = true
+	w.members = append(w.members, m)
+	return w.picture(memberRef(len(w.members)-1), name)
+}
