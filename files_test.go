@@ -2,15 +2,11 @@ package lendeye_test
 
 import (
 	"bytes"
-	"encoding/binary"
 	"fmt"
 	"image"
-	"io"
 	"strings"
 	"testing"
 	"time"
-
-	"golang.org/x/image/tiff"
 
 	"github.com/lendeye/lendeye"
 	"github.com/lendeye/lendeye/internal/document/doctest"
@@ -86,7 +82,8 @@ func TestEachKindOfFileHasItsFate(t *testing.T) {
 		{"deck.pptx", doctest.Pptx("Opening slide"), oneDescribed, "Opening slide"},
 		{"book.xlsx", doctest.Xlsx([]string{"Name", "Total"}, []string{"Bolts", "12"}), oneDescribed, "Bolts"},
 		{"photo.bin", shot(1), oneDescribed, fake.Shows(shot(1))},
-		{"all.zip", doctest.Parts{"a.txt": "a"}.Zip(), oneNoted, "ZIP"},
+		{"all.zip", doctest.Parts{"a.txt": "a", "b.png": string(shot(2))}.Zip(), oneDescribed, fake.Shows(shot(2))},
+		{"all.7z", []byte("7z\xBC\xAF\x27\x1C\x00\x04"), oneNoted, "unpack it"},
 		{"locked.docx", doctest.EncryptedOffice(), oneNoted, "encrypted"},
 		{"clip.mp4", []byte("\x00\x00\x00\x18ftypmp42\x00\x00\x00\x00mp42isom"), oneNoted, "Video"},
 		{"talk.wav", doctest.WAV(time.Second), oneNoted, "eyes.transcriber"},
@@ -123,7 +120,7 @@ func TestALongDocumentIsCutToAShareOfTheWindowAndTheRestCanBeHad(t *testing.T) {
 	r := newRig(t, blind, mainProvider(lendeye.Provider{Models: map[string]lendeye.Model{"m": {ContextWindow: 32000}}}))
 	turn := attaching("report.txt", "text/plain", longText(8000))
 	got := r.send(lendeye.Chat, fake.Tools("eyes_understand_media"), turn).ok(t, oneDescribed).report.Attachments[0]
-	wantIn(t, got.Told, "line 0 of", "left out", "call eyes_understand_media with source \""+got.ID)
+	wantIn(t, got.Told, "line 0 of", "line 7999 of", "left out", "call eyes_understand_media with source \""+got.ID)
 	if len(got.Told) > 32000 || len(got.Told) < 12000 {
 		t.Errorf("%d bytes went", len(got.Told))
 	}
@@ -133,7 +130,7 @@ func TestALongDocumentIsCutToAShareOfTheWindowAndTheRestCanBeHad(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if n := strings.Count(got.Told+rest[0].Told, "of the long report"); n != 8000 {
+	if n := strings.Count(got.Told+rest[0].Told, "of the long report"); n < 8000 || n > 8300 { // the tail may start inside a part
 		t.Errorf("both halves hold %d lines", n)
 	}
 }
@@ -157,16 +154,31 @@ func TestManyDocumentsInOneMessageShareHalfTheWindow(t *testing.T) {
 	r.send(lendeye.Chat, fake.User(logs...)).ok(t, "inlined=0, described=6, noted=0")
 }
 
-func TestATIFFSaysThatOnlyItsFirstPageWasTaken(t *testing.T) {
+func TestEveryPageOfATIFFIsAPicture(t *testing.T) {
 	r := newRig(t, fake.Model{})
-	r.upstream.Models["blind"] = blind
-	file := recoded(t, shot(1), func(w io.Writer, img image.Image) error { return tiff.Encode(w, img, nil) })
-	directory := binary.LittleEndian.Uint32(file[4:])
-	entries := uint32(binary.LittleEndian.Uint16(file[directory:]))
-	binary.LittleEndian.PutUint32(file[directory+2+12*entries:], directory) // a next page
-	for _, model := range []string{"m", "blind"} {
-		r.sendTo(upstream, lendeye.Chat, model, showing(file))
-		wantIn(t, lastTurn(t, r.upstream).Text, "only the first of its pages")
+	r.send(lendeye.Chat, showing(doctest.TIFF(64, 40, 200))).ok(t, oneDescribed)
+	call := lastTurn(t, r.upstream)
+	if wantIn(t, call.Text, "[Page 1]", "[Page 2]"); len(call.Pictures) != 2 {
+		t.Errorf("%d pictures went", len(call.Pictures))
+	}
+}
+
+func TestAQuestionAboutAStoredDocumentGivesItsPassages(t *testing.T) {
+	r := newRig(t, blind, vision(false))
+	log := append(longText(9000), "FATAL: the disk is full\n"...)
+	id := r.send(lendeye.Chat, attaching("app.log", "text/plain", append(log, longText(9000)...))).ok(t, oneDescribed).report.Attachments[0].ID
+	got, err := r.engine.Look(t.Context(), lendeye.Question{Files: []lendeye.File{{Path: id}}, Text: "What was fatal?"})
+	if err != nil || len(got[0].Told) > 1000 {
+		t.Fatalf("got %.2000v, %v", got, err)
+	}
+	wantIn(t, got[0].Told, "searched", "lines 8999-9003", "FATAL: the disk is full")
+}
+
+func TestACutNamesNoCommandToAModelWithoutTools(t *testing.T) {
+	r := newRig(t, blind, vision(false))
+	told := r.send(lendeye.Chat, attaching("report.txt", "text/plain", longText(8000))).ok(t, oneDescribed).report.Attachments[0].Told
+	if wantIn(t, told, "ask the user"); strings.Contains(told, "lendeye describe") {
+		t.Errorf("got %.600s", told)
 	}
 }
 
@@ -177,8 +189,8 @@ func TestALongDocumentIsStoredInChunksAndConvertedAgainIfOneHasGone(t *testing.T
 	if n, err := s.Delete(t.Context(), chunks, ""); n < 3 || err != nil {
 		t.Fatalf("%d chunks (%v)", n, err)
 	}
-	if r.send(lendeye.Chat, attaching("report.txt", "text/plain", longText(20_000))).ok(t, oneDescribed).report.Attachments[0].Fresh {
-		t.Error("a turn needed more than the start")
+	if start, err := r.engine.Describe(t.Context(), lendeye.File{Path: id, Pages: "1"}); err != nil || start[0].Fresh {
+		t.Errorf("its first part needed more than the start (%v)", err)
 	}
 	whole, err := r.engine.Describe(t.Context(), lendeye.File{Path: id, Pages: "1-"})
 	if n := strings.Count(whole[0].Told, "of the long report"); n != 20_000 || err != nil {

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs those of tesseract, redis, pip and chromium that are named and missing.
+# Installs those of tesseract, redis, pip, chromium and libreoffice that are named and missing.
 set -eu
 
 has() { command -v "$1" >/dev/null; }
@@ -8,6 +8,7 @@ present() {
 	case $1 in
 	tesseract) [ "$(tesseract --list-langs 2>&1 | grep -cx -e eng -e chi_sim)" = 2 ] ;;
 	pip) python3 -m pip --version >/dev/null 2>&1 ;;
+	libreoffice) has soffice ;;
 	redis) has valkey-server || has redis-server ;;
 	*) has "$1" ;;
 	esac
@@ -23,6 +24,8 @@ packages() {
 	apt-get:pip | dnf:pip) echo python3-pip ;;
 	pacman:pip) echo python-pip ;;
 	brew:pip) echo python ;;
+	apt-get:libreoffice | dnf:libreoffice) echo libreoffice-writer libreoffice-calc libreoffice-impress ;;
+	pacman:libreoffice) echo libreoffice-still ;;
 	apt-get:redis) echo redis-server ;;
 	*:redis) echo valkey ;;
 	*) echo "$2" ;;

@@ -1,7 +1,7 @@
 // Command bench measures lendeye through each of its interfaces, beside a baseline in
 // the same run, and prints the tables of docs/performance.md. It needs Linux.
 //
-// Rows whose baseline is not installed (Pillow, RapidOCR, pdftotext, opencodex) say so.
+// Rows whose baseline is not installed (Pillow, RapidOCR, markitdown, pdftotext, opencodex) say so.
 package main
 
 import (
@@ -33,7 +33,7 @@ func main() {
 	}
 	b := &bench{}
 	flag.Uint64Var(&b.seed, "seed", rand.Uint64N(1e6), "make the inputs from this `number` (default: a fresh one)")
-	flag.StringVar(&b.python, "python", "python3", "a Python `program` that has Pillow and RapidOCR")
+	flag.StringVar(&b.python, "python", "python3", "a Python `program` that has Pillow, RapidOCR and markitdown")
 	flag.StringVar(&b.opencodex, "opencodex", "", "a `folder` in which npm has installed @bitkyc08/opencodex and bun")
 	only := flag.String("only", "", "run only the tables whose titles match this `pattern`")
 	flag.Parse()
@@ -50,7 +50,8 @@ func main() {
 		print func()
 	}{
 		{"Proxy", b.proxy}, {"Translation", b.translation}, {"Growth", b.growth}, {"Library", b.library}, {"Footprint", b.footprint},
-		{"Readings", b.readings}, {"OCR", b.ocr}, {"Pictures", b.pictures}, {"Interfaces", b.interfaces}, {"Peer", b.peer},
+		{"Readings", b.readings}, {"OCR", b.ocr}, {"Pictures", b.pictures}, {"Interfaces", b.interfaces},
+		{"Conversion", b.conversion}, {"Peer", b.peer},
 	} {
 		if wanted.MatchString(table.title) {
 			fmt.Printf("\n### %s\n\n", table.title)

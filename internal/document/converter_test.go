@@ -37,7 +37,7 @@ func TestFilesThatCannotBeReadSayWhy(t *testing.T) {
 		{"unclosed.docx", doctest.WordParts("<w:p>").Zip(), document.ErrDamaged, "cannot be read"},
 		{"long.pdf", doctest.DrawnPDF(make([]doctest.Page, 2001)...), document.ErrTooLarge, "2,000 pages"},
 		{"large.docx", declaring(257<<20, doctest.Docx("a")), document.ErrTooLarge, "256 MiB"},
-		{"lying.docx", declaring(10, doctest.Docx("a")), document.ErrTooLarge, "declares"},
+		{"lying.docx", declaring(10, doctest.Docx("a")), document.ErrDamaged, "declares"},
 		{"deep.docx", doctest.WordParts(strings.Repeat("<w:p>", 600)).Zip(), document.ErrTooLarge, "512 levels"},
 		{"deep.html", bytes.Repeat([]byte("<div>"), 600), document.ErrTooLarge, "512 levels"},
 		{"repeated.xlsx", repeating(2000), document.ErrTooLarge, "64 MiB of text"},

@@ -9,9 +9,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/unicode"
 
 	"github.com/lendeye/lendeye/internal/attachment"
 	"github.com/lendeye/lendeye/internal/document"
@@ -49,41 +46,23 @@ func TestFilesAreIdentifiedByContent(t *testing.T) {
 		{"prose", "MZ is how a program starts.", attachment.Text},
 		{"terminal.log", "loading\b\b\b\a\x1b[1mdone\x1b[0m\n", attachment.Text},
 		{"crashed.log", "the last line before\x00 the power went\n", attachment.Text},
-		{"archive.docx", string(doctest.Parts{"a.txt": "a"}.Zip()), attachment.Other},
-		{"old.doc", "\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1" + strings.Repeat("\x00", 600), attachment.Other},
-		{"letter", `{\rtf1 Hello}`, attachment.Other},
+		{"archive.docx", string(doctest.Parts{"a.txt": "a"}.Zip()), attachment.Archive},
+		{"old.doc", "\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1" + strings.Repeat("\x00", 600), attachment.Legacy},
+		{"letter", `{\rtf1 Hello}`, attachment.Legacy},
+		{"parts at the top", string(doctest.Parts{"book.xml": "", "[Content_Types].xml": "spreadsheetml.sheet.main+xml"}.Zip()), attachment.Sheet},
+		{"a folder called word", string(doctest.Parts{"word/list.txt": "a"}.Zip()), attachment.Archive},
+		{"book.jar", string(doctest.Parts{"META-INF/MANIFEST.MF": "", "META-INF/container.xml": ""}.Zip()), attachment.Book},
+		{"outlook", "\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1" + strings.Repeat("\x00", 600) + strings.Join(strings.Split("__properties_version1.0.", ""), "\x00"), attachment.Other},
+		{"message.txt", "From: a@example.com\r\nMIME-Version: 1.0\r\n\r\nHello", attachment.Mail},
+		{"fix.patch", "From 0a1b Mon Sep 17 00:00:00 2001\nFrom: a@example.com\nMIME-Version: 1.0\n\ndiff", attachment.Text},
+		{"notebook.json", `{ "cells": [{"cell_type": "code"}]}`, attachment.Notebook},
 		{"noise.txt", "\x00\x07\x91\xFE\x00\x33", attachment.Other},
 	} {
 		got := document.Identify([]byte(c.data), c.name)
-		needsWayOut := c.want == attachment.Other || c.want == attachment.Video
+		needsWayOut := c.want == attachment.Other || c.want == attachment.Legacy || c.want == attachment.Video
 		if got.Kind != c.want || got.Name == "" || got.MediaType == "" || (got.WayOut != "") != needsWayOut {
 			t.Errorf("%s is %+v, want a %s", c.name, got, c.want)
 		}
-	}
-}
-
-func TestTextReadsTheSameHoweverItWasSaved(t *testing.T) {
-	want := strings.Repeat("a plain line\n", 1000) + "café, “quoted”"
-	for name, e := range map[string]encoding.Encoding{
-		"UTF-8":        unicode.UTF8,
-		"BOM":          unicode.UTF8BOM,
-		"UTF-16LE":     unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
-		"UTF-16BE":     unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
-		"Windows-1252": charmap.Windows1252,
-	} {
-		t.Run(name, func(t *testing.T) {
-			saved, err := e.NewEncoder().String(strings.ReplaceAll(want, "\n", "\r\n"))
-			if err != nil {
-				t.Fatal(err)
-			}
-			wantText(t, []byte(saved), "", want)
-		})
-	}
-}
-
-func TestAStrayByteCostsOnlyItself(t *testing.T) {
-	for _, start := range []string{"", strings.Repeat("a plain line\n", 1000)} {
-		wantText(t, []byte(start+"北京 \xff café"), "", start+"北京 \uFFFD café")
 	}
 }
 

@@ -91,7 +91,7 @@ func declaration(start []byte) string {
 // unmarkedUTF16 names the byte order in which data that is no 8-bit text is lines
 // or words of UTF-16, if there is one. The detector knows UTF-16 only by its mark.
 func unmarkedUTF16(start []byte) string {
-	if bytes.Count(start, []byte{0})*100 < len(start) {
+	if nuls := bytes.Count(start, []byte{0}); nuls == 0 || utf8.Valid(start) && nuls < 2+len(start)/100 {
 		return ""
 	}
 	for _, name := range []string{"UTF-16LE", "UTF-16BE"} {
@@ -100,7 +100,7 @@ func unmarkedUTF16(start []byte) string {
 		isOdd := func(r rune) bool {
 			return r == utf8.RuneError || !unicode.IsGraphic(r) && !unicode.IsSpace(r) && r != '\x1b' && !unicode.Is(unicode.Cf, r)
 		}
-		if bytes.Count(start, []byte{0}) > 1 && strings.ContainsAny(text, " \n") && !strings.ContainsFunc(strings.TrimSuffix(text, "\uFFFD"), isOdd) {
+		if strings.ContainsAny(text, " \n") && !strings.ContainsFunc(strings.TrimSuffix(text, "\uFFFD"), isOdd) {
 			return name
 		}
 	}
@@ -126,6 +126,10 @@ func detect(data []byte) (encoding.Encoding, string) {
 	slices.SortFunc(results, func(a, b chardet.Result) int {
 		return cmp.Or(b.Confidence-a.Confidence, cmp.Compare(a.Charset, b.Charset))
 	})
+	// It offers UTF-8 only for text that is so but for a stray byte, and then ranks it low.
+	if slices.ContainsFunc(results, func(r chardet.Result) bool { return r.Charset == "UTF-8" && r.Confidence > 10 }) {
+		return utf.UTF8, "UTF-8"
+	}
 	for _, r := range results {
 		if e, _ := htmlindex.Get(strings.Replace(r.Charset, "GB-", "GB", 1)); e != nil && e != encoding.Replacement {
 			return e, r.Charset

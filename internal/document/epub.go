@@ -75,9 +75,10 @@ func readPackage(a *archive) (b book, _ error) {
 	for _, item := range root.child("spine").all("itemref") {
 		b.chapters = append(b.chapters, files[item.attr("idref")])
 	}
-	if locks := "meta-inf/encryption.xml"; a.files[locks] != nil && len(b.chapters) > 0 { // it may list only fonts
+	if locks := "meta-inf/encryption.xml"; a.files[locks] != nil { // it may list only fonts
+		chapters := slices.Sorted(slices.Values(b.chapters))
 		for _, locked := range a.part(locks).tree().all("CipherReference") {
-			if relativeKey("", locked.attr("URI")) == b.chapters[len(b.chapters)/2] {
+			if _, found := slices.BinarySearch(chapters, relativeKey("", locked.attr("URI"))); found {
 				a.fail(ErrEncrypted)
 			}
 		}

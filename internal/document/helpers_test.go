@@ -40,6 +40,21 @@ func written(blocks []document.Block) string {
 	return out.String()
 }
 
+func wantIn(t *testing.T, got string, wanted ...string) {
+	t.Helper()
+	for _, want := range wanted {
+		if !strings.Contains(got, want) {
+			t.Errorf("%q is not in:\n%.3000s", want, got)
+		}
+	}
+}
+
+// textOf returns what a file gives when no pages are asked for.
+func textOf(t *testing.T, data []byte, name string) string {
+	t.Helper()
+	return written(excerpt(t, convert(t, data, name), "", 1<<20).Blocks)
+}
+
 func blocksOf(d *document.Document) (blocks []document.Block) {
 	for _, s := range d.Sections {
 		blocks = append(blocks, s.Blocks...)

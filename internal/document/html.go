@@ -90,6 +90,22 @@ func convertHTML(ctx context.Context, p page) (*Document, error) {
 	}
 	simplify(root, 0)
 	addresses := setAddressesAside(root, pins)
+	text, err := p.markdown(ctx, pins)
+	if err != nil {
+		return nil, err
+	}
+	if !strings.Contains(head(text, 200*token), title) {
+		text = "[Title: " + title + "]\n\n" + text
+	}
+	m.addDivided(text, "")
+	m.doc.Caveat = caveat(p.guessed)
+	m.doc.addExtra("the addresses of links and pictures", "[Addresses]\n", addresses)
+	return m.finish()
+}
+
+// markdown writes a page that has been simplified. Pins has the pictures that are shown.
+func (p page) markdown(ctx context.Context, pins map[*html.Node]string) (string, error) {
+	root := p.root
 	markHidden(root)
 	stopped := p.memory.hold(indentCost(root, 0))
 	hold := func(text int) bool {
@@ -121,18 +137,11 @@ func convertHTML(ctx context.Context, p page) (*Document, error) {
 	}, converter.PriorityEarly)
 	markdown, err := conv.ConvertNode(root)
 	if stopped != nil {
-		return nil, stopped
+		return "", stopped
 	} else if err != nil {
-		return nil, fmt.Errorf("write the page as Markdown: %w", err)
+		return "", fmt.Errorf("write the page as Markdown: %w", err)
 	}
-	text := string(markdown) + "\n"
-	if !strings.Contains(head(text, 200*token), title) {
-		text = "[Title: " + title + "]\n\n" + text
-	}
-	m.addDivided(text, "")
-	m.doc.Caveat = caveat(p.guessed)
-	m.doc.addExtra("the addresses of links and pictures", "[Addresses]\n", addresses)
-	return m.finish()
+	return string(markdown) + "\n", nil
 }
 
 // simplify drops data URLs, and repairs two shapes that take the library quadratic

@@ -10,17 +10,16 @@ import (
 	"github.com/lendeye/lendeye/internal/wording"
 )
 
-// legacyFormats gives, by media type, a format's extension and that of the one which LibreOffice saves it as.
-var legacyFormats = map[string][2]string{
-	docType: {"doc", "docx"}, odtType: {"odt", "docx"}, rtfType: {"rtf", "docx"},
-	pptType: {"ppt", "pptx"}, odpType: {"odp", "pptx"},
-	xlsType: {"xls", "xlsx"}, odsType: {"ods", "xlsx"}, xlsbType: {"xlsb", "xlsx"},
+var legacyFormats = map[string]libreoffice.Format{
+	docType: libreoffice.DOC, odtType: libreoffice.ODT, rtfType: libreoffice.RTF,
+	pptType: libreoffice.PPT, odpType: libreoffice.ODP,
+	xlsType: libreoffice.XLS, odsType: libreoffice.ODS, xlsbType: libreoffice.XLSB,
 }
 
 // modernise has LibreOffice save a file in a format that is read here. The last
 // few are kept, as each of a file's figures asks again.
 func (u *unpacker) modernise(ctx context.Context, data []byte, t attachment.Type) ([]byte, attachment.Type, error) {
-	extensions, known := legacyFormats[t.MediaType]
+	from, known := legacyFormats[t.MediaType]
 	switch u.legacy++; {
 	case !known:
 		return nil, t, attachment.Unsupported(t)
@@ -41,7 +40,7 @@ func (u *unpacker) modernise(ctx context.Context, data []byte, t attachment.Type
 		}
 		defer u.officeSeats.Release(1)
 		var err error
-		saved, err = u.office().Convert(ctx, data, extensions[0], extensions[1], attachment.MaxBytes+1)
+		saved, err = u.office().Convert(ctx, data, from, attachment.MaxBytes+1)
 		switch {
 		case errors.Is(err, libreoffice.ErrRefused):
 			return nil, t, wording.LibreOfficeFailed(t)

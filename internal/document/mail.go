@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 	"net/url"
 	"slices"
 	"strings"
@@ -17,14 +18,22 @@ import (
 	"github.com/lendeye/lendeye/internal/wording"
 )
 
-// mailCopies is the memory that a mail's parts take, in sizes of the mail: their buffers grow.
-const mailCopies = 3
+const (
+	// mailCopies is the memory that a mail's parts take, in sizes of the mail: their buffers grow.
+	mailCopies = 3
+
+	deepestPart     = 32
+	mostFields      = 100_000
+	mostHeaderBytes = 256 << 10 // of one part
+)
 
 // A mailReader collects the parts of a MIME message as members.
 type mailReader struct {
-	members   []member
-	addresses map[string]int // by which a body names its pictures
-	parts     int
+	members       []member
+	addresses     map[string]int // by which a body names its pictures
+	parts, fields int
+	// input limits how much is read for one part's headers.
+	input *io.LimitedReader
 }
 
 // A mailBody is a member that is the message's own text.
@@ -41,11 +50,11 @@ func (u *unpacker) openMail(ctx context.Context, data []byte) (contents, error) 
 	if bytes.HasPrefix(content, []byte("From ")) { // a mailbox's line before the headers
 		_, content, _ = bytes.Cut(content, []byte("\n"))
 	}
-	root, err := message.Read(bytes.NewReader(content))
+	r := &mailReader{addresses: map[string]int{}, input: &io.LimitedReader{R: bytes.NewReader(content), N: mostHeaderBytes}}
+	root, err := message.Read(r.input)
 	if root == nil {
 		return u.open(ctx, data, attachment.Type{Kind: attachment.Text})
 	}
-	r := &mailReader{addresses: map[string]int{}}
 	bodies, err := r.walk(root, err, 0)
 	if err != nil {
 		return contents{}, err
@@ -55,18 +64,20 @@ func (u *unpacker) openMail(ctx context.Context, data []byte) (contents, error) 
 
 // walk adds a part, which came with the error undecoded if its encoding is unknown, and returns its bodies.
 func (r *mailReader) walk(e *message.Entity, undecoded error, depth int) (bodies []mailBody, _ error) {
-	const deepest = 32
-	if r.parts++; r.parts > maxMembers {
+	r.parts, r.fields = r.parts+1, r.fields+e.Header.Len()
+	if r.parts > maxMembers {
 		return nil, wording.TooManyMembers
-	} else if depth > deepest {
-		return nil, tooLarge("%d levels of parts in a mail", deepest)
+	} else if depth > deepestPart || r.fields > mostFields || r.input.N == 0 {
+		return nil, wording.TooIntricateMail
 	}
 	mediaType, _, _ := e.Header.ContentType() // with bad parameters it is the whole field
 	parts := e.MultipartReader()
 	if parts == nil {
+		r.input.N = math.MaxInt64
 		return r.leaf(e, undecoded), nil
 	}
 	for {
+		r.input.N = mostHeaderBytes
 		part, err := parts.NextPart()
 		if errors.Is(err, io.EOF) && !errors.Is(errors.Unwrap(err), io.EOF) { // a wrapped one came too soon
 			return bodies, nil
@@ -98,6 +109,9 @@ func (r *mailReader) leaf(e *message.Entity, undecoded error) []mailBody {
 	isText := mediaType == "text/plain" || mediaType == htmlType
 	if err != nil && isText {
 		data = append(data, "\n[The rest of this text is damaged.]\n"...)
+	}
+	if mediaType == mailType {
+		name = cmp.Or(name, "message.eml")
 	}
 	m := memberOf(cmp.Or(name, id, mediaType), data)
 	if err != nil && !isText {

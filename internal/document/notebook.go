@@ -16,7 +16,7 @@ import (
 )
 
 // What a notebook takes to convert, in bytes: copies of the file, and each of its JSON values.
-const notebookCopies, notebookValueCost = 6, 150
+const notebookCopies, notebookValueCost = 6, 200
 
 // A notebook is a Jupyter file of format 4.
 type notebook struct {
@@ -62,11 +62,13 @@ var (
 type notebookWriter struct {
 	*manuscript
 	members []member
+	// html converts an output, and gives "" if it shows nothing.
+	html func(string) string
 }
 
 func (u *unpacker) openNotebook(ctx context.Context, data []byte) (contents, error) {
 	text, _ := decode(data, "")
-	cost := int64(notebookCopies*len(data) + notebookValueCost*(strings.Count(text, "{")+strings.Count(text, ",")/4))
+	cost := int64(notebookCopies*len(data) + notebookValueCost*strings.Count(text, ","))
 	if err := u.memory.hold(cost); err != nil {
 		return contents{}, err
 	}
@@ -75,7 +77,13 @@ func (u *unpacker) openNotebook(ctx context.Context, data []byte) (contents, err
 	if json.Unmarshal([]byte(text), &n) != nil || n.Cells == nil {
 		return u.open(ctx, data, attachment.Type{Kind: attachment.Text}) // whoever asks may want it mended
 	}
-	w := &notebookWriter{manuscript: newManuscript("part")}
+	var failure error
+	w := &notebookWriter{manuscript: newManuscript("part"), html: func(source string) (text string) {
+		if source != "" && failure == nil {
+			text, failure = withPage(ctx, u.work, []byte(source), "utf-8", fragmentText)
+		}
+		return text
+	}}
 	language := oneLine(head(strings.ReplaceAll(n.Metadata.Language.Name, pin, ""), 8*token))
 	var out prose
 	for i, c := range n.Cells {
@@ -103,9 +111,19 @@ func (u *unpacker) openNotebook(ctx context.Context, data []byte) (contents, err
 			out.add(enclose("Output:\n", fenced("", terminalColour().ReplaceAllString(strings.Join(lines, "\n"), ""))+w.bundle(o.Data, ""), ""))
 		}
 	}
+	if failure != nil {
+		return contents{}, failure
+	}
 	w.addDivided(out.String()+"\n", "")
 	d, err := w.finish()
 	return converted(d, w.members...), err
+}
+
+// fragmentText writes a piece of HTML as Markdown, in which its pictures are only named.
+func fragmentText(ctx context.Context, p page) (string, error) {
+	simplify(p.root, 0)
+	text, err := p.markdown(ctx, nil)
+	return strings.TrimSpace(text), err
 }
 
 func fenced(language, code string) string {
@@ -123,11 +141,11 @@ func (w *notebookWriter) bundle(b bundle, name string) string {
 			return "\n" + w.embed(string(encoded), name)
 		}
 	}
-	text := cmp.Or(string(b["text/markdown"]), string(b["text/latex"]), fenced("", string(b["text/plain"])))
-	others := slices.DeleteFunc(slices.Sorted(maps.Keys(b)), func(mediaType string) bool {
-		return slices.Contains([]string{"text/plain", "text/markdown", "text/latex"}, mediaType)
-	})
-	return text + enclose("\n[Not shown: its form as ", strings.ReplaceAll(strings.Join(others, ", "), pin, ""), ".]")
+	if text := cmp.Or(string(b["text/markdown"]), string(b["text/latex"]), w.html(string(b["text/html"]))); text != "" {
+		return text
+	}
+	others := slices.DeleteFunc(slices.Sorted(maps.Keys(b)), func(mediaType string) bool { return mediaType == "text/plain" })
+	return fenced("", string(b["text/plain"])) + enclose("\n[Not shown: its form as ", strings.ReplaceAll(strings.Join(others, ", "), pin, ""), ".]")
 }
 
 // embed returns the pin for a picture in base64.

@@ -10,6 +10,7 @@ import (
 	"io"
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/lendeye/lendeye/internal/budget"
@@ -298,6 +299,10 @@ func (p *part) object(id, program string) string {
 	f := p.files[r.target]
 	if r.isURL || f == nil {
 		return "[Not shown: " + what + ", which is not stored in the file]"
+	}
+	// Other programs' objects are in formats of their own. An old chart only looks like a workbook.
+	if maker, _, _ := strings.Cut(program, "."); path.Ext(r.target) == ".bin" && !slices.Contains([]string{"Word", "Excel", "PowerPoint"}, maker) {
+		return "[Not shown: " + what + "]"
 	}
 	m := zipMember(f)
 	m.name = path.Base(m.name)

@@ -154,8 +154,8 @@ const valuesRow = `<row><c t="s"><v>0</v></c><c s="1"><v>45356</v></c><c s="2"><
 	`<c><v>0.30000000000000004</v></c><c t="b"><v>1</v></c><c t="e"><v>#DIV/0!</v></c><c><f>A1+1</f></c></row>`
 
 func TestCellsReadAsDisplayed(t *testing.T) {
-	wantText(t, workbook(valuesRow, "").Zip(), "", "[Sheet 1: Sheet1]\n| 東京 | 2024-03-05 | 12.50% | £1,234.50 | 0.3 | TRUE | #DIV/0! | =A1+1 |\n"+
-		strings.Repeat("| --- ", 8)+"|\n\n[Sheet 2: Sheet2]\n[This sheet is empty.]")
+	wantText(t, workbook(valuesRow, "").Zip(), "", "[Sheet 1: Sheet1]\n| row | A | B | C | D | E | F | G | H |\n"+strings.Repeat("| --- ", 9)+"|\n| 1 | 東京 | 2024-03-05 | 12.50% | £1,234.50 | 0.3 | TRUE | #DIV/0! | =A1+1 |\n"+
+		"\n\n[Left out unless pages \"3\" are asked for: the formulas of sheet 1.]\n\n[Sheet 2: Sheet2]\n[This sheet is empty.]\n\n[Sheet 1: Sheet1, formulas]\nH1: =A1+1")
 }
 
 func TestANumberTakesTheSectionAndRoundingThatExcelGivesIt(t *testing.T) {
@@ -177,13 +177,13 @@ func TestANumberTakesTheSectionAndRoundingThatExcelGivesIt(t *testing.T) {
 		p := workbook(`<row><c s="0"><v>` + c.value + "</v></c></row>")
 		p["xl/styles"] = `<styleSheet><numFmts><numFmt numFmtId="164" formatCode='` + strings.ReplaceAll(c.code, "<", "&lt;") +
 			`'/></numFmts><cellXfs><xf numFmtId="164"/></cellXfs></styleSheet>`
-		wantText(t, p.Zip(), "", "[Sheet 1: Sheet1]\n| "+c.want+" |\n| --- |")
+		wantText(t, p.Zip(), "", "[Sheet 1: Sheet1]\n| row | A |\n| --- | --- |\n| 1 | "+c.want+" |")
 	}
 }
 
 func TestASparseSheetCostsOnlyItsCells(t *testing.T) {
 	const corners = `<row r="1"><c r="A1"><v>1</v></c></row><row r="1048576"><c r="XFD1048576"><v>2</v></c></row>`
-	wantText(t, workbook(corners).Zip(), "", "[Sheet 1: Sheet1]\n| 1 |  |\n| --- | --- |\n|  | 2 |")
+	wantText(t, workbook(corners).Zip(), "", "[Sheet 1: Sheet1]\n| row | A | XFD |\n| --- | --- | --- |\n| 1 | 1 |  |\n| 1048576 |  | 2 |")
 
 	diagonal := ""
 	for i := range 120 {
@@ -197,11 +197,11 @@ func TestASparseSheetCostsOnlyItsCells(t *testing.T) {
 func TestEachPartOfALongSheetRepeatsItsHeader(t *testing.T) {
 	rows := append([][]string{{"Stock report"}, {"Name", "Count"}}, slices.Repeat([][]string{{strings.Repeat("bolt ", 20), "7"}}, 200)...)
 	d := convert(t, doctest.Xlsx(rows...), "")
-	if got := strings.Count(written(blocksOf(d)), "| 7 |"); got != 200 || len(d.Sections) < 3 || d.Unit != "part" {
+	if got := strings.Count(written(blocksOf(d)), " | 7 |\n"); got != 200 || len(d.Sections) < 3 || d.Unit != "part" {
 		t.Fatalf("got %d rows in %d of %q", got, len(d.Sections), d.Unit)
 	}
 	for _, s := range d.Sections[1:] {
-		if !strings.HasPrefix(s.Blocks[0].Text, "[Sheet 1: Sheet1, continued]\n| Name | Count |\n| --- | --- |\n| bolt") {
+		if !strings.HasPrefix(s.Blocks[0].Text, "[Sheet 1: Sheet1, continued]\n| row | A | B |\n| --- | --- | --- |\n| 2 | Name | Count |\n| ") {
 			t.Errorf("part %d starts %.80q", s.Number, s.Blocks[0].Text)
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"sort"
 	"strings"
 
 	"github.com/lendeye/lendeye/internal/wording"
@@ -16,28 +15,45 @@ const (
 	piecesAround = 2
 )
 
-// A match is a piece of text that has some of a question's terms.
-type match struct {
-	section, block, piece int
-	own, near             termSet // its terms, and those of the pieces beside it
-	score                 float64
+// A match is the place of a piece of text that has some of a question's terms.
+type match struct{ section, block, piece int }
+
+func (a match) compare(b match) int {
+	return cmp.Or(a.section-b.section, a.block-b.block, a.piece-b.piece)
+}
+
+// A group is the matches that have the same terms, and so the same score.
+type group struct {
+	own, near termSet // the terms in the piece, and only in those beside it
+	score     float64
+	count     int
+	// kept has the last match, since a log's newest lines matter most, and then the earliest.
+	kept []match
+}
+
+func (g *group) add(m match) {
+	if g.count++; len(g.kept) < mostPassages {
+		g.kept = append(g.kept, m)
+		g.kept[len(g.kept)-1] = g.kept[0]
+	}
+	g.kept[0] = m
 }
 
 // passages returns the places in some sections that best match a question, as
 // many as fit in room and in the document's order. Rare words count for more.
 func (d *Document) passages(asked []int, question string, room weight) string {
-	matches, pictures := d.search(asked, newTerms(question))
-	if matches == nil {
+	groups, pictures := d.search(asked, newTerms(question))
+	if groups == nil {
 		return ""
 	}
-	best := slices.MaxFunc(matches, func(a, b match) int { return cmp.Compare(a.score, b.score) }).score
-	matches = slices.DeleteFunc(matches, func(m match) bool { return m.score < best/2 })
-	// The last of the best is always among them, since a log's newest lines matter most.
-	slices.SortStableFunc(matches, func(a, b match) int { return cmp.Compare(b.score, a.score) })
-	last := sort.Search(len(matches), func(i int) bool { return matches[i].score < best }) - 1
-	newest := matches[last]
-	copy(matches[1:], matches[:last])
-	matches[0] = newest
+	slices.SortStableFunc(groups, func(a, b *group) int { return cmp.Compare(b.score, a.score) })
+	var matches []match
+	found := 0
+	for _, g := range groups {
+		if g.score >= groups[0].score/3 {
+			matches, found = append(matches, g.kept...), found+g.count
+		}
+	}
 	var chosen []match
 	for _, m := range matches[:min(len(matches), mostPassages)] {
 		if room -= weigh(d.passage(m, m.piece)); room < 0 && chosen != nil {
@@ -45,9 +61,9 @@ func (d *Document) passages(asked []int, question string, room weight) string {
 		}
 		chosen = append(chosen, m)
 	}
-	slices.SortFunc(chosen, func(a, b match) int { return cmp.Or(a.section-b.section, a.block-b.block, a.piece-b.piece) })
+	slices.SortFunc(chosen, match.compare)
 	var out strings.Builder
-	out.WriteString(wording.Passages(len(chosen), len(matches), pictures))
+	out.WriteString(wording.Passages(len(chosen), found, pictures))
 	for i := 0; i < len(chosen); i++ {
 		first := chosen[i]
 		for i+1 < len(chosen) && chosen[i+1].section == first.section && chosen[i+1].block == first.block && chosen[i+1].piece-chosen[i].piece <= 2*piecesAround+1 {
@@ -58,45 +74,54 @@ func (d *Document) passages(asked []int, question string, room weight) string {
 	return out.String()
 }
 
-// search scores each piece that has a term, and reports whether it passed any pictures.
-func (d *Document) search(asked []int, terms terms) (matches []match, pictures bool) {
-	counts, total := make([]int, len(terms)), 0
+// search groups and scores the pieces that have a term, and reports whether it passed any pictures.
+func (d *Document) search(asked []int, terms terms) (groups []*group, pictures bool) {
+	byTerms, total := map[[2]termSet]*group{}, 0
 	for _, n := range asked {
 		for j, b := range d.Sections[n-1].Blocks {
 			if b.Figure != "" {
 				pictures = true
 				continue
 			}
-			for k, piece := range pieces(b.Text) {
-				total++
-				m := match{section: n, block: j, piece: k, own: terms.in(piece)}
-				if m.own == 0 {
+			sets := []termSet{0} // with an empty one at each end
+			for _, piece := range pieces(b.Text) {
+				sets = append(sets, terms.in(piece))
+			}
+			sets, total = append(sets, 0), total+len(sets)-1
+			for k, own := range sets {
+				if own == 0 {
 					continue
 				}
-				for i := range m.own.all {
-					counts[i]++
+				key := [2]termSet{own, (sets[k-1] | sets[k+1]) &^ own}
+				if byTerms[key] == nil {
+					byTerms[key] = &group{own: own, near: key[1]}
+					groups = append(groups, byTerms[key])
 				}
-				if last := len(matches) - 1; last >= 0 && matches[last].section == n && matches[last].block == j && matches[last].piece == k-1 {
-					m.near, matches[last].near = matches[last].own, matches[last].near|m.own
-				}
-				matches = append(matches, m)
+				byTerms[key].add(match{n, j, k - 1})
 			}
 		}
 	}
-	rarity := make([]float64, len(terms))
-	for i, n := range counts {
-		rarity[i] = math.Log(1 + (float64(total-n)+0.5)/(float64(n)+0.5))
-	}
-	for at := range matches {
-		m := &matches[at]
-		for i := range m.own.all {
-			m.score += rarity[i]
+	score(groups, total)
+	return groups, pictures
+}
+
+// score weighs each term by how few of all the pieces have it.
+func score(groups []*group, pieces int) {
+	var counts [mostTerms]float64
+	for _, g := range groups {
+		for i := range g.own.all {
+			counts[i] += float64(g.count)
 		}
-		for i := range (m.near &^ m.own).all { // a sentence may run over a line's end
-			m.score += rarity[i] / 3
-		}
 	}
-	return matches, pictures
+	rarity := func(s termSet) (sum float64) {
+		for i := range s.all {
+			sum += math.Log(1 + (float64(pieces)-counts[i]+0.5)/(counts[i]+0.5))
+		}
+		return sum
+	}
+	for _, g := range groups {
+		g.score = rarity(g.own) + min(rarity(g.near)/3, rarity(g.own)) // a sentence may run over a line's end
+	}
 }
 
 // pieces divides text into lines, and long lines further.

@@ -17,8 +17,10 @@ type term struct {
 	whole bool
 }
 
-// A termSet has a bit for each of up to 64 terms.
+// A termSet has a bit for each term.
 type termSet uint64
+
+const mostTerms = 64
 
 // commonWords would be rare, and so count for much, in a log or a table.
 const commonWords = " a about an and any are as at be by can could did do does for from had has have how i in is it its me of on or " +
@@ -27,7 +29,7 @@ const commonWords = " a about an and any are as at be by can could did do does f
 // newTerms takes words without their English endings, and scripts without spaces as pairs of characters.
 func newTerms(question string) (all terms) {
 	add := func(t term) {
-		if len(all) < 64 && !slices.Contains(all, t) {
+		if len(all) < mostTerms && !slices.Contains(all, t) {
 			all = append(all, t)
 		}
 	}
@@ -94,7 +96,7 @@ func (t term) isIn(text string) bool {
 
 // all yields the index of each term in the set.
 func (s termSet) all(yield func(int) bool) {
-	for ; s != 0 && yield(bits.TrailingZeros64(uint64(s))); s &= s - 1 {
-		continue
+	for s != 0 && yield(bits.TrailingZeros64(uint64(s))) {
+		s &= s - 1
 	}
 }

@@ -54,8 +54,8 @@ func (d *Document) layOutTree(t *tree, name, ref string) {
 	for range max(1, (len(t.branches)+listedTogether-1)/listedTogether) {
 		d.add()
 	}
-	if listing > first+1 {
-		d.Sections[first].add(fmt.Sprintf("\n[It holds %s, listed in %s %d.]\n\n", count(len(t.branches), "other file"), d.Unit, listing+1))
+	if t.text != nil && len(t.text.selected(Pages{}, listing-first)) > 1 {
+		d.Sections[first].add(fmt.Sprintf("\n[It holds %s, listed in pages \"%d\".]\n\n", count(len(t.branches), "other file"), listing+1))
 	}
 	places := make([]string, len(t.branches))
 	for _, i := range t.shortestFirst() {
@@ -65,7 +65,7 @@ func (d *Document) layOutTree(t *tree, name, ref string) {
 		} else {
 			d.layOutTree(b.tree, b.name+enclose(" in ", name, ""), ref+b.ref)
 		}
-		places[i] = d.Unit + " " + pageRange(start, len(d.Sections))
+		places[i] = fmt.Sprintf("pages %q", pageRange(start, len(d.Sections)))
 	}
 	d.Sections[listing].add(fmt.Sprintf("[%s inside%s]\n", count(len(t.branches), "file"), enclose(" ", name, "")))
 	for i, b := range t.branches {

@@ -10,7 +10,7 @@ import (
 	"github.com/lendeye/lendeye/internal/wording"
 )
 
-const instructions = "Use these tools for pictures, PDFs, Office files and audio. If you cannot see a picture, or a reading " +
+const instructions = "Use these tools for pictures, PDFs, Office files, mail, archives and audio. If you cannot see a picture, or a reading " +
 	"with an id that starts att_ lacks a detail, call understand_media. Do not guess, and do not ask the user to describe it."
 
 // A schema is the part of JSON Schema that every provider accepts. One refused
@@ -24,13 +24,13 @@ type schema struct {
 	Items       *schema           `json:"items,omitzero"`
 }
 
-const aboutPages = `Pages, slides or sheets of a document, counted from 1, as in "3", "1-5" or "2,4,7-". Leave out for all that fit.`
+const aboutPages = `Pages, slides or sheets of a document, or the numbers that an archive's listing gives, counted from 1, as in "3", "1-5" or "2,4,7-". Leave out for all that fit.`
 
 func readFileTool() *mcp.Tool {
 	return &mcp.Tool{
 		Name: wording.ReadFileTool,
 		Description: "Read a file in the workspace. A picture (PNG, JPEG, GIF, WebP, HEIC and others) comes back as an image, " +
-			"upright and sized for a model. A PDF, Word, PowerPoint, Excel, HTML or text file comes back as text, and audio as a " +
+			"upright and sized for a model. A PDF, Office file, mail, notebook, archive, HTML or text file comes back as text, and audio as a " +
 			"transcript. A long document is cut, and says which pages to ask for next. " +
 			"If you cannot see images, or need small detail in a large one, use understand_media.",
 		InputSchema: schema{Type: "object", Required: []string{"path"}, Properties: map[string]schema{
@@ -43,7 +43,8 @@ func readFileTool() *mcp.Tool {
 
 // aboutLooking describes understand_media for the readers at hand: eyes, local OCR, both or neither.
 func aboutLooking(eyes, ocr bool) string {
-	const documents = " A PDF, Office file or audio comes back as its text."
+	const documents = " A document, log, archive or audio comes back as its text. With a question, a document gives the passages " +
+		"that have its words, with their pages or lines."
 	const measuring = " Give a region for every box, colour and text in it, measured to the pixel, or two sources, before and after, " +
 		"for what moved or changed between them. A mockup may be at another scale."
 	switch {
@@ -57,7 +58,7 @@ func aboutLooking(eyes, ocr bool) string {
 		return text + documents + " Answers are second-hand, and the same call gives the same answer: to learn more, change the question or the region."
 	case ocr:
 		return "Read a screenshot with local OCR, and measure it: text, boxes, colours, checkboxes, drawn marks and bars." + measuring +
-			" No vision model is known to be at hand. Without one, a question adds nothing, and photos and icons cannot be described." +
+			" No vision model is known to be at hand. Without one, a question about a picture adds nothing, and photos and icons cannot be described." +
 			documents + " The same call gives the same answer."
 	}
 	return "Read a file, a URL or an attachment by its id." + documents + " Neither a vision model nor OCR is known to be at hand. " +
@@ -91,7 +92,7 @@ func understandMediaTool() *mcp.Tool {
 			"source": {Type: "string", Description: "The id printed in a reading (it starts att_), a path in the workspace, " +
 				"or an http(s) URL. To compare several, list them one to a line, the earlier first."},
 			"question": {Type: "string", Description: "One specific question that stands on its own, as whoever looks sees nothing " +
-				"of this conversation. Leave out for a full reading with all the text."},
+				"of this conversation. A document is searched for its words. Leave out for a full reading with all the text."},
 			"region": {Type: "array", Items: &schema{Type: "integer"}, Description: "[x, y, width, height] in the original picture's " +
 				"pixels, from its top left corner. A reading's first line gives that size. Leave out for the whole picture."},
 			"pages": {Type: "string", Description: aboutPages},

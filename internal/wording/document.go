@@ -8,11 +8,12 @@ import (
 
 // Why a container, or a file in one, was not read.
 const (
-	TooManyMembers  attachment.Reason = "it is over the limit of 10,000 files in one attachment; attach the ones that matter"
-	TooMuchUnpacked attachment.Reason = "it is over the limit of 256 MiB unpacked; attach the files that matter"
-	NestedTooDeep   attachment.Reason = "it is over the limit of 4 levels of files inside files; attach it by itself"
-	TooManyLegacy   attachment.Reason = "it is over the limit of 10 files that need LibreOffice in one attachment; attach it by itself"
-	NotUnpacked     attachment.Reason = "sound and video are not read inside another file; attach it by itself"
+	TooManyMembers   attachment.Reason = "it is over the limit of 10,000 files in one attachment; attach the ones that matter"
+	TooMuchUnpacked  attachment.Reason = "it is over the limit of 256 MiB unpacked; attach the files that matter"
+	NestedTooDeep    attachment.Reason = "it is over the limit of 4 levels of files inside files; attach it by itself"
+	TooManyLegacy    attachment.Reason = "it is over the limit of 10 files that need LibreOffice in one attachment; attach it by itself"
+	TooIntricateMail attachment.Reason = "it is over the limits for a mail (32 levels of parts, 100,000 headers, 256 KiB of headers for one part)"
+	NotUnpacked      attachment.Reason = "sound and video are not read inside another file; attach it by itself"
 )
 
 // NeedsLibreOffice is the reason for a file that only LibreOffice converts, where there is none.

@@ -3,6 +3,7 @@
 package doctest
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math"
 	"os"
@@ -33,4 +34,22 @@ func WAV(length time.Duration) []byte {
 		wav = le.AppendUint16(wav, uint16(int16(8000*math.Sin(2*math.Pi*440*float64(i)/rate))))
 	}
 	return wav
+}
+
+// TIFF returns a file with a square page of one shade of grey for each that is given.
+func TIFF(side uint32, shades ...byte) []byte {
+	const long = 4
+	le := binary.LittleEndian
+	file := []byte("II*\x00")
+	for _, shade := range shades {
+		pixels := uint32(len(file)) + 4
+		file = append(le.AppendUint32(file, pixels+side*side), bytes.Repeat([]byte{shade}, int(side*side))...)
+		// Width, height, bits, no compression, black is zero, and the one strip.
+		tags := [][2]uint32{{256, side}, {257, side}, {258, 8}, {259, 1}, {262, 1}, {273, pixels}, {278, side}, {279, side * side}}
+		file = le.AppendUint16(file, uint16(len(tags)))
+		for _, tag := range tags {
+			file = le.AppendUint32(le.AppendUint32(le.AppendUint16(le.AppendUint16(file, uint16(tag[0])), long), 1), tag[1])
+		}
+	}
+	return le.AppendUint32(file, 0)
 }

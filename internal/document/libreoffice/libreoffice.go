@@ -3,6 +3,7 @@
 package libreoffice
 
 import (
+	"bytes"
 	"context"
 	_ "embed"
 	"errors"
@@ -46,16 +47,35 @@ func Find() Program {
 	return ""
 }
 
-// Convert returns up to most bytes of a file, saved in another format. From and
-// to are the formats' extensions, such as "doc" and "docx". The files are in a
+// A Format is one that LibreOffice reads. Its filter is named, so that a file cannot choose another.
+type Format struct{ filter, extension, savedAs string }
+
+// The formats. Each is saved as a docx, pptx or xlsx.
+var (
+	DOC  = Format{"MS Word 97", "doc", "docx"}
+	ODT  = Format{"writer8", "odt", "docx"}
+	RTF  = Format{"Rich Text Format", "rtf", "docx"}
+	PPT  = Format{"MS PowerPoint 97", "ppt", "pptx"}
+	ODP  = Format{"impress8", "odp", "pptx"}
+	XLS  = Format{"MS Excel 97", "xls", "xlsx"}
+	XLSB = Format{"Calc MS Excel 2007 Binary", "xlsb", "xlsx"}
+	ODS  = Format{"calc8", "ods", "xlsx"}
+)
+
+// Convert returns up to most bytes of a file, saved anew. The files are in a
 // private temporary folder for as long as it runs.
-func (p Program) Convert(ctx context.Context, data []byte, from, to string, most int64) ([]byte, error) {
+func (p Program) Convert(ctx context.Context, data []byte, f Format, most int64) ([]byte, error) {
+	if f == RTF {
+		// Whatever the settings, an INCLUDEPICTURE field would read any picture on this
+		// machine. With its instruction unknown, a field is only its last result.
+		data = bytes.ReplaceAll(data, []byte(`\fldinst`), []byte(`\fldnone`))
+	}
 	dir, err := os.MkdirTemp("", "lendeye-office-")
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(dir)
-	input, profile := filepath.Join(dir, "file."+from), filepath.Join(dir, "profile")
+	input, profile := filepath.Join(dir, "file."+f.extension), filepath.Join(dir, "profile")
 	err = errors.Join(os.MkdirAll(filepath.Join(profile, "user"), 0o700),
 		os.WriteFile(filepath.Join(profile, "user", "registrymodifications.xcu"), settings, 0o600), os.WriteFile(input, data, 0o600))
 	if err != nil {
@@ -66,7 +86,7 @@ func (p Program) Convert(ctx context.Context, data []byte, from, to string, most
 	defer cancel()
 	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(profile), "/")}
 	cmd := exec.CommandContext(limited, string(p), "-env:UserInstallation="+address.String(),
-		"--headless", "--norestore", "--convert-to", to, "--outdir", dir, input)
+		"--headless", "--norestore", "--infilter="+f.filter, "--convert-to", f.savedAs, "--outdir", dir, input)
 	// The environment holds keys, which it has no use for.
 	cmd.Dir, cmd.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "TMPDIR=" + dir, "TMP=" + dir}
 	killTogether(cmd)
@@ -79,7 +99,7 @@ func (p Program) Convert(ctx context.Context, data []byte, from, to string, most
 	case cmd.ProcessState == nil:
 		return nil, fmt.Errorf("start LibreOffice: %w", err)
 	}
-	output, err := os.Open(filepath.Join(dir, "file."+to)) // its exit status says little
+	output, err := os.Open(filepath.Join(dir, "file."+f.savedAs)) // its exit status says little
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, ErrRefused
 	} else if err != nil {
