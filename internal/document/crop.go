@@ -63,16 +63,19 @@ func (c crop) ref(part string) string {
 func (c *Converter) croppedFigure(ctx context.Context, data []byte, ref string) ([]byte, error) {
 	part, sides, isCropped := strings.Cut(ref, cropMark)
 	file, err := officeFigure(ctx, c.work, data, part)
-	if err != nil || !isCropped {
-		return file, err
+	if err != nil {
+		return nil, err
+	}
+	info, err := picture.Inspect(file)
+	switch {
+	case !isCropped && info.Paged:
+		return picture.Page(file, 1), nil
+	case !isCropped, errors.Is(err, picture.ErrNotPicture): // such as a metafile, which gets its own note
+		return file, nil
 	}
 	var cut crop
 	if _, err := fmt.Sscanf(sides, cropFormat, &cut[0], &cut[1], &cut[2], &cut[3]); err != nil {
 		return nil, noFigure(ref)
-	}
-	info, err := picture.Inspect(file)
-	if errors.Is(err, picture.ErrNotPicture) { // such as a metafile, which gets its own note
-		return file, nil
 	}
 	w, h := info.Width, info.Height
 	p, err := c.pictures.Crop(ctx, file, image.Rect(w*cut[0]/wholeSide, h*cut[1]/wholeSide, w-w*cut[2]/wholeSide, h-h*cut[3]/wholeSide))

@@ -52,7 +52,7 @@ func (u *unpacker) openMail(ctx context.Context, data []byte) (contents, error) 
 	}
 	r := &mailReader{addresses: map[string]int{}, input: &io.LimitedReader{R: bytes.NewReader(content), N: mostHeaderBytes}}
 	root, err := message.Read(r.input)
-	if root == nil {
+	if root == nil || r.input.N == 0 {
 		return u.open(ctx, data, attachment.Type{Kind: attachment.Text})
 	}
 	bodies, err := r.walk(root, err, 0)
@@ -67,7 +67,7 @@ func (r *mailReader) walk(e *message.Entity, undecoded error, depth int) (bodies
 	r.parts, r.fields = r.parts+1, r.fields+e.Header.Len()
 	if r.parts > maxMembers {
 		return nil, wording.TooManyMembers
-	} else if depth > deepestPart || r.fields > mostFields || r.input.N == 0 {
+	} else if depth > deepestPart || r.fields > mostFields {
 		return nil, wording.TooIntricateMail
 	}
 	mediaType, _, _ := e.Header.ContentType() // with bad parameters it is the whole field
@@ -81,6 +81,8 @@ func (r *mailReader) walk(e *message.Entity, undecoded error, depth int) (bodies
 		part, err := parts.NextPart()
 		if errors.Is(err, io.EOF) && !errors.Is(errors.Unwrap(err), io.EOF) { // a wrapped one came too soon
 			return bodies, nil
+		} else if r.input.N == 0 {
+			return nil, wording.TooIntricateMail
 		} else if part == nil {
 			r.members = append(r.members, member{name: "(the rest)", open: func() (io.Reader, error) { return nil, damaged("it is cut short") }})
 			return bodies, nil

@@ -145,8 +145,7 @@ func (u *unpacker) branch(ctx context.Context, i int, m member) (branch, error) 
 	err := u.read(ctx, m, func(data []byte, t attachment.Type) (err error) {
 		switch b.kind = t.Name; {
 		case t.Kind == attachment.Picture:
-			b.tree = &tree{}
-			b.isPicture = true
+			b.tree, b.isPicture = &tree{}, true
 		case t.Kind == attachment.Audio || t.Kind == attachment.Video:
 			err = wording.NotUnpacked
 		case !t.Kind.Converts():
@@ -179,10 +178,13 @@ func (u *unpacker) read(ctx context.Context, m member, use func([]byte, attachme
 	if err != nil {
 		return err
 	}
+	// Of all that is held for it, only its text stays.
+	others := func() int64 { return u.memory.held - int64(u.text) }
+	before := others()
+	defer func() { _ = u.memory.hold(before - others()) }() // an excess was reported when it was held
 	if err := u.memory.hold(m.size); err != nil {
 		return err
 	}
-	defer u.memory.release(m.size)
 	data := make([]byte, m.size)
 	if _, err = io.ReadFull(r, data); err == nil {
 		_, err = io.Copy(io.Discard, r) // a checksum is checked at the end

@@ -51,8 +51,6 @@ func (a *allowance) hold(n int64) error {
 	return nil
 }
 
-func (a *allowance) release(n int64) { _ = a.hold(-n) } // an excess was reported when it was held
-
 // withShare runs a job on a share of the estimated size. One that outgrows its
 // share while the budget is busy starts again when it can have the most, since
 // waiting while it holds memory could deadlock.

@@ -72,7 +72,6 @@ func (u *unpacker) openNotebook(ctx context.Context, data []byte) (contents, err
 	if err := u.memory.hold(cost); err != nil {
 		return contents{}, err
 	}
-	defer u.memory.release(cost - int64(len(data)))
 	var n notebook
 	if json.Unmarshal([]byte(text), &n) != nil || n.Cells == nil {
 		return u.open(ctx, data, attachment.Type{Kind: attachment.Text}) // whoever asks may want it mended

@@ -22,7 +22,7 @@ const (
 type Tools struct{ UnderstandMedia, ReadFile string }
 
 const (
-	// Unasked opens the answer to a question about something other than a picture.
+	// Unasked opens the answer to a question about something that is neither a picture nor a document.
 	Unasked = "[The question was put to nobody, as this is no picture. " +
 		"Answer it from the text below, or ask about a picture in it by its id.]"
 	// UnlabelledFigure names a picture to which its document gives no label.
@@ -70,28 +70,6 @@ func Caption(title, context string) string {
 		lines = append(lines, "Context: "+context)
 	}
 	return strings.TrimSpace(strings.Join(lines, "\n"))
-}
-
-// Skipping marks a gap in an excerpt of a document whose sections have no marks of their own.
-func Skipping(unit string, to int) string { return fmt.Sprintf("\n[Skipping to %s %d]\n", unit, to) }
-
-// SectionCut ends an excerpt in the middle of a section.
-func SectionCut(unit string, n int) string {
-	return fmt.Sprintf("\n[The rest of %s %d does not fit and is left out.]\n", unit, n)
-}
-
-// NoSuchSection is the reason for a page range that selects nothing.
-func NoSuchSection(unit, asked string, total int) attachment.Reason {
-	has := fmt.Sprintf("%d %ss", total, unit)
-	if total == 1 {
-		has = "1 " + unit
-	}
-	return attachment.Reason(fmt.Sprintf("there is no %s %s: the document has %s", unit, asked, has))
-}
-
-// ConvertedInPart is the reason that the caller is given for a document that was cut.
-func ConvertedInPart(unit, shown string, total int) attachment.Reason {
-	return attachment.Converted + attachment.Reason(fmt.Sprintf(", and cut to fit the window after %s %s of %d", unit, shown, total))
 }
 
 // Ordinal labels the picture at an index among several.

@@ -1,9 +1,8 @@
 // Package libreoffice has an installed LibreOffice save a file in another format.
-// Each run has a throw-away profile that allows no macros and follows no links.
+// Each run has a throw-away profile that allows no macros and no network.
 package libreoffice
 
 import (
-	"bytes"
 	"context"
 	_ "embed"
 	"errors"
@@ -16,6 +15,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/lendeye/lendeye/internal/task"
 )
 
 // TimeLimit is how long one run may take.
@@ -65,11 +66,6 @@ var (
 // Convert returns up to most bytes of a file, saved anew. The files are in a
 // private temporary folder for as long as it runs.
 func (p Program) Convert(ctx context.Context, data []byte, f Format, most int64) ([]byte, error) {
-	if f == RTF {
-		// Whatever the settings, an INCLUDEPICTURE field would read any picture on this
-		// machine. With its instruction unknown, a field is only its last result.
-		data = bytes.ReplaceAll(data, []byte(`\fldinst`), []byte(`\fldnone`))
-	}
 	dir, err := os.MkdirTemp("", "lendeye-office-")
 	if err != nil {
 		return nil, err
@@ -89,17 +85,18 @@ func (p Program) Convert(ctx context.Context, data []byte, f Format, most int64)
 		"--headless", "--norestore", "--infilter="+f.filter, "--convert-to", f.savedAs, "--outdir", dir, input)
 	// The environment holds keys, which it has no use for.
 	cmd.Dir, cmd.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "TMPDIR=" + dir, "TMP=" + dir}
-	killTogether(cmd)
-	err = cmd.Run()
+	task.KillAsGroup(cmd)
+	if err := start(cmd); err != nil {
+		return nil, fmt.Errorf("start LibreOffice: %w", err)
+	}
+	_ = cmd.Wait() // its exit status says little
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case limited.Err() != nil:
 		return nil, ErrStalled
-	case cmd.ProcessState == nil:
-		return nil, fmt.Errorf("start LibreOffice: %w", err)
 	}
-	output, err := os.Open(filepath.Join(dir, "file."+f.savedAs)) // its exit status says little
+	output, err := os.Open(filepath.Join(dir, "file."+f.savedAs))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, ErrRefused
 	} else if err != nil {

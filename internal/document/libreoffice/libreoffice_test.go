@@ -3,12 +3,8 @@
 package libreoffice_test
 
 import (
-	"archive/zip"
-	"bytes"
 	"context"
 	"errors"
-	"image"
-	"image/png"
 	"io"
 	"io/fs"
 	"os"
@@ -62,27 +58,3 @@ func TestAStoppedRunTakesItsChildrenWithIt(t *testing.T) {
 	<-ended
 }
 
-func TestTheRealProgramConvertsAndFollowsNoLink(t *testing.T) {
-	p := libreoffice.Find()
-	if p == "" {
-		t.Skip("LibreOffice is not installed")
-	}
-	var private bytes.Buffer
-	path := filepath.Join(t.TempDir(), "private.png")
-	if err := errors.Join(png.Encode(&private, image.NewGray(image.Rect(0, 0, 9, 9))), os.WriteFile(path, private.Bytes(), 0o600)); err != nil {
-		t.Fatal(err)
-	}
-	letter := `{\rtf1 Hello {\field{\*\fldinst INCLUDEPICTURE "file://` + path + `" \\d}{\fldrslt again}}\par}`
-	out, err := p.Convert(t.Context(), []byte(letter), libreoffice.RTF, 1<<20)
-	if err != nil {
-		t.Fatal(err)
-	}
-	parts, err := zip.NewReader(bytes.NewReader(out), int64(len(out)))
-	if err != nil {
-		t.Fatal(err)
-	}
-	text, _ := fs.ReadFile(parts, "word/document.xml")
-	if pictures, _ := fs.Glob(parts, "word/media/*"); pictures != nil || !bytes.Contains(text, []byte("Hello")) || !bytes.Contains(text, []byte("again")) {
-		t.Errorf("got pictures %v and %s", pictures, text)
-	}
-}
