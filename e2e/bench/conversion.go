@@ -5,9 +5,12 @@ import (
 	_ "embed"
 	"encoding/json"
 	"fmt"
+	"html"
 	"os/exec"
 	"strings"
 	"time"
+
+	"github.com/xuri/excelize/v2"
 
 	"github.com/lendeye/lendeye/internal/budget"
 	"github.com/lendeye/lendeye/internal/document"
@@ -66,11 +69,36 @@ func (b *bench) convertibles(n int) []input {
 	return []input{
 		{fmt.Sprintf("PDF, %d pages", n), "a.pdf", doctest.PDF(pages...)},
 		{fmt.Sprintf("docx, %d pages", n), "a.docx", doctest.Docx(strings.Join(pages, "\n"))},
-		{fmt.Sprintf("pptx, %d slides", n), "a.pptx", doctest.Pptx(pages...)},
-		{fmt.Sprintf("xlsx, %d rows", len(rows)), "a.xlsx", doctest.Xlsx(rows...)},
+		{fmt.Sprintf("pptx, %d slides", n), "a.pptx", presentation(pages)},
+		{fmt.Sprintf("xlsx, %d rows", len(rows)), "a.xlsx", workbook(rows)},
 		{fmt.Sprintf("HTML, %d pages", n), "a.html", []byte("<html><body>" + web.String() + "</body></html>")},
 		{fmt.Sprintf("CSV, %d rows", len(rows)), "a.csv", []byte(csv.String())},
 		{fmt.Sprintf("notebook, %d cells", n), "a.ipynb", must(json.Marshal(map[string]any{"cells": cells, "nbformat": 4, "nbformat_minor": 5}))},
 		{fmt.Sprintf("zip, %d texts", n), "a.zip", files.Zip()},
 	}
+}
+
+// presentation declares its parts' types, which markitdown needs and lendeye does not.
+func presentation(texts []string) []byte {
+	const override = `<Override PartName="/ppt/%s.xml" ContentType="application/vnd.openxmlformats-officedocument.presentationml.%s+xml"/>`
+	var slides []string
+	var types strings.Builder
+	fmt.Fprintf(&types, override, "presentation", "presentation.main")
+	for i, text := range texts {
+		fmt.Fprintf(&types, override, fmt.Sprint("slides/slide", i+1), "slide")
+		slides = append(slides, `<p:sp><p:nvSpPr><p:cNvPr id="2" name="Text"/><p:cNvSpPr txBox="1"/><p:nvPr/></p:nvSpPr><p:spPr/><p:txBody><a:p><a:r><a:t>`+
+			html.EscapeString(text)+"</a:t></a:r></a:p></p:txBody></p:sp>")
+	}
+	parts := doctest.SlideParts(slides...)
+	parts["[Content_Types].xml"] = strings.Replace(parts["[Content_Types].xml"], "/>", ">"+types.String()+"</Types>", 1)
+	return parts.Zip()
+}
+
+func workbook(rows [][]string) []byte {
+	book := excelize.NewFile()
+	defer book.Close()
+	for i, row := range rows {
+		check(book.SetSheetRow("Sheet1", fmt.Sprint("A", i+1), &row))
+	}
+	return must(book.WriteToBuffer()).Bytes()
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/lendeye/lendeye/internal/attachment"
 	"github.com/lendeye/lendeye/internal/picture"
 )
 

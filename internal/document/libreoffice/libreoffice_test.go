@@ -57,4 +57,3 @@ func TestAStoppedRunTakesItsChildrenWithIt(t *testing.T) {
 	}
 	<-ended
 }
-
