@@ -36,6 +36,9 @@ func cellPictures(main *part) (parts []string) {
 		}
 	}
 	for _, entry := range metadata.child("valueMetadata").elements() {
+		if main.fail(main.ctx.Err()); main.err != nil {
+			return nil
+		}
 		value := nth(values, nth(blocks, entry.child("rc").attr("v")).first("rvb").attr("i"))
 		keys := nth(structures, value.attr("s")).elements()
 		part := ""
