@@ -37,7 +37,7 @@ section "Go $(go env GOVERSION)" "$(go list -m -f '{{.Dir}}' golang.org/x/sync)/
 
 echo "$modules" | LC_ALL=C sort -u | while read -r path version folder; do
 	files=$(cd "$folder" && find . -name testdata -prune -o -type f ! -name '*.go' \( -iname 'licen[cs]e*' \
-		-o -iname 'copying*' -o -iname 'notice*' -o -name PATENTS -o -path '*/gofont/ttfs/README' \) -print)
+		-o -name icu-license.html -o -iname 'copying*' -o -iname 'notice*' -o -name PATENTS -o -path '*/gofont/ttfs/README' \) -print)
 	if [ -z "$files" ]; then
 		echo "$path $version has no licence file. Find its terms before it is shipped." >&2
 		exit 1

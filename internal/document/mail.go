@@ -79,11 +79,12 @@ func (r *mailReader) walk(e *message.Entity, undecoded error, depth int) (bodies
 	for {
 		r.input.N = mostHeaderBytes
 		part, err := parts.NextPart()
-		if errors.Is(err, io.EOF) && !errors.Is(errors.Unwrap(err), io.EOF) { // a wrapped one came too soon
-			return bodies, nil
-		} else if r.input.N == 0 {
+		switch {
+		case r.input.N == 0:
 			return nil, wording.TooIntricateMail
-		} else if part == nil {
+		case errors.Is(err, io.EOF) && errors.Unwrap(err) == nil: // a wrapped one came too soon
+			return bodies, nil
+		case part == nil:
 			r.members = append(r.members, member{name: "(the rest)", open: func() (io.Reader, error) { return nil, damaged("it is cut short") }})
 			return bodies, nil
 		}

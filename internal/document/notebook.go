@@ -1,6 +1,7 @@
 package document
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/base64"
@@ -67,11 +68,11 @@ type notebookWriter struct {
 }
 
 func (u *unpacker) openNotebook(ctx context.Context, data []byte) (contents, error) {
-	text, _ := decode(data, "")
-	cost := int64(notebookCopies*len(data) + notebookValueCost*strings.Count(text, ","))
+	cost := int64(notebookCopies*len(data) + notebookValueCost*bytes.Count(data, []byte(",")))
 	if err := u.memory.hold(cost); err != nil {
 		return contents{}, err
 	}
+	text, _ := decode(data, "")
 	var n notebook
 	if json.Unmarshal([]byte(text), &n) != nil || n.Cells == nil {
 		return u.open(ctx, data, attachment.Type{Kind: attachment.Text}) // whoever asks may want it mended
