@@ -1,9 +1,6 @@
 package pdfium
 
-import (
-	"hash/crc32"
-	"strings"
-)
+import "hash/crc32"
 
 // A Page is what one page holds. Boxes are measured from its top left corner
 // as displayed, but for Words on a page whose text runs sideways.
@@ -14,6 +11,7 @@ type Page struct {
 	Shapes   []Shape
 	Rules    []Box // upright lines, such as those between a table's columns
 	Remarks  []Remark
+	HasFiles bool // some are pinned to it, which [File.EmbeddedFiles] lists
 }
 
 // A Word is a run of characters without a space. Its box is as high as its font.
@@ -33,9 +31,6 @@ type Shape struct {
 	Box
 	Segments int
 }
-
-// A Remark is a comment or a filled-in form field, which lie over the page's text.
-type Remark struct{ Label, Text string }
 
 // Read returns page n, counted from 1.
 func (f *File) Read(n int) (Page, error) {
@@ -106,28 +101,4 @@ func (f *File) checksum(image uint64) uint32 {
 	f.call("FPDFImageObj_GetImageDataRaw", image, buffer, size)
 	raw, _ := f.memory.Read(uint32(buffer), uint32(size))
 	return crc32.ChecksumIEEE(raw)
-}
-
-func (f *File) addRemarks(p *Page, page uint64, display matrix) {
-	const link, stamp, ink, popup, widget = 2, 13, 15, 16, 20
-	for i := range f.int("FPDFPage_GetAnnotCount", page) {
-		annotation := f.call("FPDFPage_GetAnnot", page, uint64(i))
-		var r Remark
-		switch f.call("FPDFAnnot_GetSubtype", annotation) {
-		case link, popup:
-		case widget:
-			r.Label = "Field " + f.string("FPDFAnnot_GetFormFieldName", f.form, annotation)
-			r.Text = f.string("FPDFAnnot_GetFormFieldValue", f.form, annotation)
-		case stamp, ink:
-			f.call("FPDFAnnot_GetRect", annotation, f.scratch)
-			p.Pictures = append(p.Pictures, Picture{Box: f.resultBox(display).Overlap(p.Size)})
-			fallthrough
-		default:
-			r = Remark{"Comment", f.string("FPDFAnnot_GetStringValue", annotation, f.key("Contents"))}
-		}
-		f.call("FPDFPage_CloseAnnot", annotation)
-		if r.Text = strings.Join(strings.Fields(r.Text), " "); r.Text != "" {
-			p.Remarks = append(p.Remarks, r)
-		}
-	}
 }
