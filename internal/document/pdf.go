@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/lendeye/lendeye/internal/document/pagelayout"
 	"github.com/lendeye/lendeye/internal/document/pdfium"
 	"github.com/lendeye/lendeye/internal/task"
 )
@@ -166,7 +167,7 @@ type pdfPage struct {
 }
 
 func newPDFPage(p pdfium.Page) *pdfPage {
-	page := &pdfPage{text: layOut(p.Words, p.Rules), area: p.Size.Area(), pictures: p.Pictures}
+	page := &pdfPage{text: layOut(p.Content), area: p.Size.Area(), pictures: p.Pictures}
 	for _, r := range slices.Compact(p.Remarks) {
 		page.text += fmt.Sprintf("[%s: %s]\n", r.Label, r.Text)
 	}
@@ -184,6 +185,24 @@ func newPDFPage(p pdfium.Page) *pdfPage {
 		page.text += "[This page is blank.]\n"
 	}
 	return page
+}
+
+// layOut writes a page's words as lines, paragraphs and tables.
+func layOut(content pagelayout.Content) string {
+	var texts []string
+	for _, b := range pagelayout.Blocks(content) {
+		rows := make([][]string, len(b.Table))
+		for i, row := range b.Table {
+			for _, cell := range row {
+				if cell.Repeats {
+					cell.Text = merged(cell.Text)
+				}
+				rows[i] = append(rows[i], cell.Text)
+			}
+		}
+		texts = append(texts, b.Text+table(rows))
+	}
+	return strings.Join(texts, "\n")
 }
 
 // repeatedPictures finds, by checksum, the images that are on several pages.

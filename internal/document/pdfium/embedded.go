@@ -53,7 +53,7 @@ func (e EmbeddedFile) Bytes(limit int) ([]byte, error) {
 	if f.call("FPDFAttachment_GetFile", e.handle, 0, 0, f.scratch) == 0 {
 		return nil, cmp.Or(f.err, ErrEmbeddedMissing)
 	}
-	size, _ := f.memory.ReadUint32Le(uint32(f.scratch))
+	size := f.whole(0)
 	if int64(size) > int64(limit) {
 		return nil, ErrEmbeddedSize
 	}

@@ -1,23 +1,26 @@
 package pdfium
 
-import "hash/crc32"
+import (
+	"hash/crc32"
 
-// A Page is what one page holds. Boxes are measured from its top left corner
-// as displayed, but for Words on a page whose text runs sideways.
+	"github.com/lendeye/lendeye/internal/document/pagelayout"
+)
+
+// A page is measured in the types that lay it out.
+type (
+	Box  = pagelayout.Box
+	Word = pagelayout.Word
+)
+
+// A Page is what one page holds. Boxes are measured from its top left corner as
+// displayed, but those of Content with its text upright.
 type Page struct {
+	pagelayout.Content
 	Size     Box
-	Words    []Word // in the order in which the file draws them
 	Pictures []Picture
 	Shapes   []Shape
-	Rules    []Box // upright lines, such as those between a table's columns
 	Remarks  []Remark
 	HasFiles bool // some are pinned to it, which [File.EmbeddedFiles] lists
-}
-
-// A Word is a run of characters without a space. Its box is as high as its font.
-type Word struct {
-	Text string
-	Box
 }
 
 // A Picture is an image, a stamp or ink.
@@ -42,8 +45,13 @@ func (f *File) Read(n int) (Page, error) {
 			f.addGraphics(&p, f.call("FPDFPage_GetObject", page, uint64(i)), display)
 		}
 		var upright matrix
-		if p.Words, upright = f.words(page); upright != display {
-			p.Rules = nil
+		p.Words, upright = f.words(page)
+		turn := display.undone().then(upright)
+		for i, r := range p.Rules {
+			p.Rules[i] = turn.box(r.Left, r.Top, r.Right, r.Bottom)
+		}
+		for i, s := range p.Shades {
+			p.Shades[i].Box = turn.box(s.Left, s.Top, s.Right, s.Bottom)
 		}
 		f.addRemarks(&p, page, display)
 	})
@@ -63,8 +71,13 @@ func (f *File) resultBox(m matrix) Box {
 	return m.box(f.result(0), f.result(1), f.result(2), f.result(3))
 }
 
+func (f *File) matrixOf(object uint64) matrix {
+	f.call("FPDFPageObj_GetMatrix", object, f.scratch)
+	return matrix{f.result(0), f.result(1), f.result(2), f.result(3), f.result(4), f.result(5)}
+}
+
 func (f *File) addGraphics(p *Page, object uint64, m matrix) {
-	const path, picture, form, thin = 2, 3, 5, 2.5
+	const path, picture, form = 2, 3, 5
 	bounds := func() Box {
 		f.call("FPDFPageObj_GetBounds", object, f.scratch, f.scratch+4, f.scratch+8, f.scratch+12)
 		return f.resultBox(m).Overlap(p.Size)
@@ -76,13 +89,14 @@ func (f *File) addGraphics(p *Page, object uint64, m matrix) {
 		}
 	case path:
 		if b := bounds(); min(b.Width(), b.Height()) > thin {
-			p.Shapes = append(p.Shapes, Shape{b, f.int("FPDFPath_CountSegments", object)})
-		} else if b.Height() > 2*thin {
+			shape := Shape{b, f.int("FPDFPath_CountSegments", object)}
+			p.Shapes = append(p.Shapes, shape)
+			f.addRules(p, object, shape.Segments, m)
+		} else if max(b.Width(), b.Height()) > thin {
 			p.Rules = append(p.Rules, b)
 		}
 	case form:
-		f.call("FPDFPageObj_GetMatrix", object, f.scratch)
-		inner := matrix{f.result(0), f.result(1), f.result(2), f.result(3), f.result(4), f.result(5)}.then(m)
+		inner := f.matrixOf(object).then(m)
 		for i := range f.int("FPDFFormObj_CountObjects", object) {
 			f.addGraphics(p, f.call("FPDFFormObj_GetObject", object, uint64(i)), inner)
 		}

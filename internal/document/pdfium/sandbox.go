@@ -105,3 +105,9 @@ func (s *sandbox) result(i uint32) float64 {
 	}
 	return max(-1e6, min(float64(f), 1e6))
 }
+
+// whole returns the i'th integer that the last call left in the scratch space.
+func (s *sandbox) whole(i uint32) uint32 {
+	n, _ := s.memory.ReadUint32Le(uint32(s.scratch) + 4*i)
+	return n
+}

@@ -53,7 +53,7 @@ func (f *File) words(page uint64) ([]Word, matrix) {
 			units[last] = '-'
 		}
 		t.respell(start, last)
-		w, isRaised := Word{string(utf16.Decode(units[start : last+1])), from.Union(to)}, levels[start] == raised
+		w, isRaised := Word{Text: string(utf16.Decode(units[start : last+1])), Box: from.Union(to)}, levels[start] == raised
 		switch n := len(words) - 1; {
 		case isRaised && n >= 0 && len(words[n].Text) < longestWord:
 			if script == "" {
@@ -61,7 +61,7 @@ func (f *File) words(page uint64) ([]Word, matrix) {
 			}
 			script += w.Text
 			words[n].Text, words[n].Right = stem+"^"+bracketed(script), w.Right
-		case script != "" && !isRaised && words[n].runsInto(w):
+		case script != "" && !isRaised && runsInto(words[n], w):
 			words[n].Text, words[n].Right, script = words[n].Text+w.Text, w.Right, ""
 		default:
 			words, script = append(words, w), ""
@@ -80,7 +80,7 @@ func bracketed(script string) string {
 }
 
 // runsInto reports whether next follows w with no space, and cannot be misread as more of a number.
-func (w Word) runsInto(next Word) bool {
+func runsInto(w, next Word) bool {
 	return math.Abs(next.Left-w.Right) < next.Height()/8 && w.Overlap(next.Box).Height() > 0 && !unicode.IsDigit(rune(next.Text[0]))
 }
 

@@ -1,27 +1,25 @@
-package document
+package pagelayout
 
 import (
 	"slices"
-
-	"github.com/lendeye/lendeye/internal/document/pdfium"
 )
 
-// A placed band is one with its box at hand.
+// A placed block is one with its box at hand.
 type placed struct {
-	band
-	pdfium.Box
+	Block
+	Box
+	size float64 // the height of its first line, or zero if it stands apart as a table does
 }
 
-// downwards puts each band ahead of those that were drawn earlier and lie under
+// downwards puts each block ahead of those that were drawn earlier and lie under
 // it: browsers draw positioned text last, and word processors draw footers first.
-func downwards(all []band) []band {
-	const mostBands = 1000 // more are scattered labels, and slow to sort
-	if len(all) > mostBands {
+func downwards(all []placed) []placed {
+	const mostBlocks = 1000 // more are scattered labels, and slow to sort
+	if len(all) > mostBlocks {
 		return all
 	}
 	var order, behind []placed
-	for _, b := range all {
-		next := placed{b, b.box()}
+	for _, next := range all {
 		at := slices.IndexFunc(order, func(p placed) bool { return next.isAbove(p) && p.Overlap(next.Box).Width() > 0 })
 		if at < 0 {
 			// A footer that one column has passed is passed by the next too.
@@ -33,17 +31,14 @@ func downwards(all []band) []band {
 		ahead, behind = next.pass(order[at:])
 		order = append(append(append(order[:at], ahead...), next), behind...)
 	}
-	for i, p := range order {
-		all[i] = p.band
-	}
-	return all
+	return order
 }
 
 func (b placed) isAbove(others ...placed) bool {
 	return !slices.ContainsFunc(others, func(p placed) bool { return p.Top < b.Bottom-1 || p.Top <= b.Top })
 }
 
-// pass divides the bands that b would overtake, so that columns stay whole: one
+// pass divides the blocks that b would overtake, so that columns stay whole: one
 // to its left stays ahead of it, and one to its right goes behind.
 func (b placed) pass(others []placed) (ahead, behind []placed) {
 	isTopmost, reach := b.isAbove(others...), b.Box

@@ -1,4 +1,4 @@
-package document
+package pagelayout
 
 import (
 	"cmp"
@@ -7,13 +7,11 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"github.com/lendeye/lendeye/internal/document/pdfium"
 )
 
 // pitch returns the width that the characters of the ASCII words share. It
 // is zero if they differ, or if the line starts in another script.
-func pitch(words []pdfium.Word) (width float64) {
+func pitch(words []Word) (width float64) {
 	for _, w := range words {
 		if utf8.RuneCountInString(w.Text) == len(w.Text) {
 			each := w.Width() / float64(len(w.Text))

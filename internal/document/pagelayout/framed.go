@@ -1,0 +1,83 @@
+package pagelayout
+
+import (
+	"cmp"
+	"slices"
+)
+
+// framedTables finds the tables that have rules both ways.
+func framedTables(all []phrase, r rules) (tables []found) {
+	for _, frame := range r.frames() {
+		var inside, near []phrase
+		for _, p := range all {
+			if frame.holds(p.centre(), p.middle()) {
+				inside = append(inside, p)
+			} else if frame.spans(p.centre()) && max(frame.Top-p.Bottom, p.Top-frame.Bottom) < p.Height() {
+				near = append(near, p)
+			}
+		}
+		// A frame around only the head or the body of a table is left to alignedTables.
+		if slices.ContainsFunc(linesOf(near), func(l line) bool { return len(l.phrases) > 2 && !l.isCaption() && gapless(l, r) }) {
+			continue
+		}
+		ls := withoutTitles(linesOf(inside), r)
+		if block, ok := tableOf(ls, r, true); ok {
+			tables = append(tables, found{block, ls})
+			all = without(all, tables[len(tables)-1:])
+		}
+	}
+	return tables
+}
+
+// gapless reports whether no upright rule passes through a line.
+func gapless(l line, r rules) bool {
+	return !slices.ContainsFunc(r.upright, func(rule Box) bool { return l.spans(rule.Left) && passes(rule, l.Box) })
+}
+
+// withoutTitles drops the title and the notes that share a table's frame.
+func withoutTitles(ls lines, r rules) lines {
+	inner := r.within(ls).upright
+	isTitle := func(l line) bool {
+		return (len(l.phrases) == 1 || l.isCaption()) && !slices.ContainsFunc(inner, func(rule Box) bool { return passes(rule, l.Box) })
+	}
+	for len(ls) > 0 && isTitle(ls[0]) {
+		ls = ls[1:]
+	}
+	for len(ls) > 0 && isTitle(ls[len(ls)-1]) {
+		ls = ls[:len(ls)-1]
+	}
+	return ls
+}
+
+// frames returns the box of each set of rules that meet and have an upright inside, smallest first.
+func (r rules) frames() (frames []Box) {
+	sets := [2][]Box{r.upright, r.level}
+	seen := [2][]bool{make([]bool, len(r.upright)), make([]bool, len(r.level))}
+	var members []Box
+	var visit func(set, i int)
+	visit = func(set, i int) {
+		seen[set][i], members = true, append(members, sets[set][i])
+		for j, other := range sets[1-set] {
+			if both := other.Overlap(sets[set][i]); !seen[1-set][j] && max(both.Left-both.Right, both.Top-both.Bottom) < touch {
+				visit(1-set, j)
+			}
+		}
+	}
+	for i := range r.upright {
+		if seen[0][i] {
+			continue
+		}
+		members = members[:0]
+		visit(0, i)
+		var frame Box
+		for _, m := range members {
+			frame = frame.Union(m)
+		}
+		isInner := func(m Box) bool { return m.Width() == 0 && min(m.Left-frame.Left, frame.Right-m.Left) > 4*touch }
+		if slices.ContainsFunc(members, isInner) {
+			frames = append(frames, frame)
+		}
+	}
+	slices.SortStableFunc(frames, func(a, b Box) int { return cmp.Compare(a.Area(), b.Area()) })
+	return frames
+}

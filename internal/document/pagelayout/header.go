@@ -1,0 +1,87 @@
+package pagelayout
+
+import "slices"
+
+// headerLength counts the lines of a table's header.
+func (g *grid) headerLength() int {
+	const longest = 12
+	n := 1
+	for ; n < min(len(g.lines), longest); n++ {
+		above, l := g.lines[n-1], g.lines[n]
+		if g.rules.across(above.Box, l.Box, g.box) && (l.hasLabel() || !above.hasSpan()) {
+			data := count(g.lines[:n], gridLine.isData)
+			if data > 1 || data > 0 && !g.lines[0].isData() && g.lines[0].hasLabel() && !slices.ContainsFunc(g.lines[:n], gridLine.hasSpan) {
+				break
+			}
+			return n
+		}
+	}
+	// With no rule to go by, numbers start the body.
+	n = 1 + slices.IndexFunc(g.lines[1:min(len(g.lines), longest)], gridLine.isData)
+	if n > 0 && n+1 < len(g.lines) && g.lines[n-1].hasSpan() && !slices.ContainsFunc(g.lines[:n], gridLine.hasLabel) {
+		n++
+	}
+	for n > 1 && g.lines[n-1].isLabel() && !startsLower(g.lines[n-1].pieces[0].Text) {
+		n--
+	}
+	if count(g.lines[:n], gridLine.hasLabel) > 2 || g.lines[0].isData() {
+		return 1
+	}
+	return max(n, 1)
+}
+
+func (l gridLine) isData() bool { return l.hasLabel() && l.hasNumbers() }
+
+func (l gridLine) hasSpan() bool {
+	return slices.ContainsFunc(l.pieces, func(p piece) bool { return p.first < p.last })
+}
+
+// A heading is a cell of the header, with the number of those above it.
+type heading struct {
+	piece
+	tier int
+}
+
+// header returns the rows that the first n lines make: one for each tier of headings.
+func (g *grid) header(n int) [][]Cell {
+	var all []*heading
+	lowest, tiers := make([]*heading, len(g.columns)), 1
+	for i, l := range g.lines[:n] {
+		if i+1 < n {
+			g.widenHeadings(i)
+		}
+		for _, p := range l.pieces {
+			if h := lowest[p.first]; h != nil && h == lowest[p.last] && g.continues(h.piece, p, l) {
+				h.Text, h.Box = h.Text+" "+p.Text, p.Box
+				continue
+			}
+			h := &heading{piece: p}
+			for c := p.first; c <= p.last; c++ {
+				if lowest[c] != nil {
+					h.tier = max(h.tier, lowest[c].tier+1)
+				}
+				lowest[c] = h
+			}
+			all, tiers = append(all, h), max(tiers, h.tier+1)
+		}
+	}
+	rows := make([][]Cell, tiers)
+	for i := range rows {
+		rows[i] = make([]Cell, len(g.columns))
+	}
+	for _, h := range all {
+		for tier := h.tier; tier < tiers; tier++ {
+			for c := h.first; c <= h.last; c++ {
+				rows[tier][c] = Cell{h.Text, tier > h.tier || c > h.first}
+			}
+		}
+	}
+	return rows
+}
+
+// continues reports whether p, in line l, is the next line of the heading above it.
+func (g *grid) continues(above, p piece, l gridLine) bool {
+	shares := func(q piece) bool { return q.first != p.first && above.first <= q.last && q.first <= above.last }
+	isSame := above.first == p.first && above.last == p.last
+	return !g.isRuled(above.Box, p.Box, p.first) && (isSame || !slices.ContainsFunc(l.pieces, shares) && gap(above.Box, p.Box) < tight)
+}
