@@ -11,8 +11,8 @@ const (
 
 // alignedTables finds the tables that have no frame. Each is followed upwards from
 // its last row, so that its columns are known before its headings are met.
-func alignedTables(run []phrase, r rules) (tables []found) {
-	ls := linesOf(run)
+func alignedTables(all []phrase, r rules) (tables []found) {
+	ls := linesOf(all)
 	for last := len(ls) - 1; last > 0; last-- {
 		if !ls[last].isRow() {
 			continue
@@ -37,7 +37,7 @@ func (l line) isRow() bool {
 		pieces := l.pieces()
 		return len(pieces) > 2 && isNumber(pieces[len(pieces)-1].Text) && isNumber(pieces[len(pieces)-2].Text) && !l.isCaption()
 	}
-	return !l.isCaption() && (len(l.phrases) > 2 || !isMark(l.phrases[0].Text))
+	return !l.isCaption() && (len(l.phrases) > 2 || !isItem(l.phrases[0].Text, l.phrases[1].Text))
 }
 
 func (l line) hasNumbers() bool {

@@ -26,10 +26,8 @@ func boundaries(rows [][]phrase, r rules) (all []float64) {
 			}
 		}
 	}
-	for _, rule := range r.upright {
-		if len(all) == 0 || rule.Left-all[len(all)-1] > 2*touch {
-			add(rule.Left)
-		}
+	for _, x := range ruledBoundaries(rows, r) {
+		add(x)
 	}
 	least := 1.0
 	if len(all) > 0 {
@@ -44,6 +42,23 @@ func boundaries(rows [][]phrase, r rules) (all []float64) {
 		add(x)
 	}
 	slices.Sort(all)
+	return all
+}
+
+// ruledBoundaries returns the places at which more lines have an upright rule than have text.
+func ruledBoundaries(rows [][]phrase, r rules) (all []float64) {
+	for rest := r.upright; len(rest) > 0 && len(all) < widestRow; {
+		x := rest[0].Left
+		n := count(rest, func(rule Box) bool { return rule.Left < x+touch })
+		ruled := count(rows, func(row []phrase) bool { return anyPasses(rest[:n], row[0].Box) })
+		crossed := count(rows, func(row []phrase) bool {
+			return len(row) > 1 && slices.ContainsFunc(row, func(p phrase) bool { return p.Left+1 < x && x < p.Right-1 })
+		})
+		if ruled > crossed {
+			all = append(all, x)
+		}
+		rest = rest[n:]
+	}
 	return all
 }
 

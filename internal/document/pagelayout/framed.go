@@ -20,10 +20,11 @@ func framedTables(all []phrase, r rules) (tables []found) {
 		if slices.ContainsFunc(linesOf(near), func(l line) bool { return len(l.phrases) > 2 && !l.isCaption() && gapless(l, r) }) {
 			continue
 		}
-		ls := withoutTitles(linesOf(inside), r)
-		if block, ok := tableOf(ls, r, true); ok {
-			tables = append(tables, found{block, ls})
-			all = without(all, tables[len(tables)-1:])
+		for _, ls := range sections(linesOf(inside), r) {
+			if block, ok := tableOf(ls, r, true); ok {
+				tables = append(tables, found{block, ls})
+				all = without(all, tables[len(tables)-1:])
+			}
 		}
 	}
 	return tables
@@ -34,19 +35,38 @@ func gapless(l line, r rules) bool {
 	return !slices.ContainsFunc(r.upright, func(rule Box) bool { return l.spans(rule.Left) && passes(rule, l.Box) })
 }
 
-// withoutTitles drops the title and the notes that share a table's frame.
-func withoutTitles(ls lines, r rules) lines {
+// sections returns the tables in a frame, without the titles and notes that share it.
+// A title between rows starts another table if the uprights change there.
+func sections(ls lines, r rules) (all []lines) {
 	inner := r.within(ls).upright
-	isTitle := func(l line) bool {
-		return (len(l.phrases) == 1 || l.isCaption()) && !slices.ContainsFunc(inner, func(rule Box) bool { return passes(rule, l.Box) })
+	through := func(l line) (xs []float64) {
+		for _, rule := range inner {
+			if passes(rule, l.Box) {
+				xs = append(xs, rule.Left)
+			}
+		}
+		return xs
 	}
-	for len(ls) > 0 && isTitle(ls[0]) {
-		ls = ls[1:]
+	first, last := -1, -1
+	for i, l := range ls {
+		below := through(l)
+		if below == nil && (len(l.phrases) == 1 || l.isCaption()) {
+			continue
+		}
+		if first >= 0 && i > last+1 {
+			above := through(ls[last])
+			if shared := count(below, func(x float64) bool { return slices.Contains(above, x) }); shared < min(len(above), len(below)) {
+				all, first = append(all, ls[first:last+1]), -1
+			}
+		}
+		if last = i; first < 0 {
+			first = i
+		}
 	}
-	for len(ls) > 0 && isTitle(ls[len(ls)-1]) {
-		ls = ls[:len(ls)-1]
+	if first >= 0 {
+		all = append(all, ls[first:last+1])
 	}
-	return ls
+	return all
 }
 
 // frames returns the box of each set of rules that meet and have an upright inside, smallest first.

@@ -39,7 +39,11 @@ func newGrid(ls lines, r rules) *grid {
 	g.measure(wide)
 	for i, row := range rows {
 		for _, p := range row {
-			for _, part := range g.divide(p) {
+			parts := []phrase{p}
+			if len(row) > 2 {
+				parts = g.divide(p)
+			}
+			for _, part := range parts {
 				g.lines[i].add(g.place(part))
 			}
 		}
@@ -152,4 +156,10 @@ func (g *grid) isParted(above, below Box) bool {
 		}
 	}
 	return n*2 >= len(g.columns)
+}
+
+// room is the width of a piece's columns.
+func (g *grid) room(p piece) float64 {
+	edges := slices.Concat([]float64{g.box.Left}, g.bounds, []float64{g.box.Right})
+	return edges[p.last+1] - edges[p.first]
 }

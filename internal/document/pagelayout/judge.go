@@ -5,12 +5,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // isTable tells a table from a list, a chart's labels and columns of text.
 func (g *grid) isTable(rows [][]gridLine, isFramed bool) bool {
 	full := count(g.lines, func(l gridLine) bool { return len(l.pieces) > 1 })
-	marks := count(g.lines, func(l gridLine) bool { return len(l.pieces) > 1 && isMark(l.pieces[0].Text) })
+	marks := count(g.lines, func(l gridLine) bool { return len(l.pieces) > 1 && isItem(l.pieces[0].Text, l.pieces[1].Text) })
 	if len(rows) == 0 || full < 2 || len(g.columns) == 2 && marks*2 > full || g.isChart() {
 		return false
 	}
@@ -19,12 +20,21 @@ func (g *grid) isTable(rows [][]gridLine, isFramed bool) bool {
 		labelled := count(rows, func(row []gridLine) bool { return slices.ContainsFunc(row, gridLine.hasLabel) })
 		return (len(rows) > 1 || len(rows[0]) < longest) && (labelled*2 >= len(rows) || len(g.lines[0].pieces) > 1 || full > 4)
 	}
-	isByColumn := len(drawnTogether(g.lines)) <= len(g.lines)/8+1 && len(rows) > 1
+	if count(rows, func(row []gridLine) bool { return slices.ContainsFunc(row, gridLine.hasSidewaysText) }) > 0 {
+		return false
+	}
+	isByColumn := len(drawnTogether(g.lines)) <= len(g.lines)/8+1
 	isList := count(g.lines, gridLine.hasNumbers)*2 < full && len(g.rules.level) == 0
 	isRagged := slices.ContainsFunc(g.lines, func(l gridLine) bool {
 		return len(l.pieces) < len(g.columns) || slices.ContainsFunc(l.pieces, func(p piece) bool { return isProse(p.phrase) })
 	})
-	return !isByColumn || !isList || !isRagged
+	return !isList || len(rows) > 1 && (!isByColumn || !isRagged)
+}
+
+func (l gridLine) hasSidewaysText() bool {
+	return slices.ContainsFunc(l.pieces, func(p piece) bool {
+		return slices.ContainsFunc(p.words, func(w Word) bool { return utf8.RuneCountInString(w.Text) > 4 && w.Height() > 1.5*w.Width() })
+	})
 }
 
 // isChart reports whether a column is a chart's axis: numbers that fall in equal
@@ -73,6 +83,14 @@ func (g *grid) isDoubtful(body []gridLine) bool {
 	}
 	astray := count(body, func(l gridLine) bool { return len(l.pieces) > 1 && l.hasSpan() })
 	return astray*4 > len(body) || filled*4 < len(body)*len(g.columns)
+}
+
+// isCode reports whether a table without rules is mostly words in a fixed-width font.
+func (g *grid) isCode() bool {
+	return len(g.rules.level) == 0 && count(g.lines, func(l gridLine) bool {
+		last := l.pieces[len(l.pieces)-1]
+		return last.pitch > 0 && len(last.Text) > 3 && !isValue(last.Text)
+	})*2 > len(g.lines)
 }
 
 func count[T any](all []T, is func(T) bool) (n int) {

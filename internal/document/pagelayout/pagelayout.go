@@ -49,8 +49,8 @@ func Blocks(c Content) []Block {
 	r := newRules(c)
 	all := untangle(phrases(c.Words, r))
 	tables := framedTables(all, r)
-	for _, run := range betweenParagraphs(without(all, tables)) {
-		tables = append(tables, alignedTables(run, r)...)
+	for _, column := range outsideParagraphs(without(all, tables), r) {
+		tables = append(tables, alignedTables(column, r)...)
 	}
 	slices.SortFunc(tables, func(a, b found) int { return a.start() - b.start() })
 

@@ -13,14 +13,14 @@ func (g *grid) rows(body []gridLine) (rows [][]gridLine) {
 	isLattice := len(g.rules.upright) > 0 && len(bands) > 1 || len(bands) > 3
 	w := wrapping{rowGap: rowGap(body), capitals: hasCapitals(body)}
 	for _, band := range bands {
-		if isLattice && isOneRow(band) && (len(g.rules.upright) > 0 || !w.hasEntries(band)) {
+		if isLattice && isOneRow(band) && !g.hasEntries(band) {
 			rows = append(rows, band)
 			continue
 		}
 		starts := make([]bool, len(band))
 		at := 0
 		for _, group := range drawnTogether(band) {
-			isRow := len(group) < len(body) && isOneRow(group) && !w.hasEntries(group)
+			isRow := len(group) < len(body) && isOneRow(group) && !g.hasEntries(group)
 			starts[at] = true
 			for i := range group {
 				starts[at+i] = i == 0 || !isRow
@@ -29,7 +29,7 @@ func (g *grid) rows(body []gridLine) (rows [][]gridLine) {
 		}
 		start := 0
 		rows = append(rows, split(band, func(i int) bool {
-			if !starts[i] || w.continues(band[start:i], band[i]) {
+			if !starts[i] || !g.isEntry(band[start:i], band[i]) && w.continues(band[start:i], band[i]) {
 				return false
 			}
 			start = i
@@ -127,11 +127,24 @@ func hasCapitals(body []gridLine) bool {
 	return first >= 0 && !startsLower(body[first].pieces[0].Text)
 }
 
-// hasEntries reports whether several lines read like whole rows, and none like the rest of one.
-func (w wrapping) hasEntries(ls []gridLine) bool {
-	return len(ls) > 2 && !slices.ContainsFunc(ls, func(l gridLine) bool {
-		return len(l.pieces) != len(ls[0].pieces) || w.capitals && startsLower(l.pieces[0].Text)
-	})
+// hasEntries reports whether lines after the first open rows of their own. It takes
+// two such lines to outweigh cells that were drawn whole.
+func (g *grid) hasEntries(ls []gridLine) bool {
+	entries := 0
+	for i := 1; i < len(ls); i++ {
+		if g.isEntry(ls[:i], ls[i]) {
+			entries++
+		}
+	}
+	return entries > 1 || entries == 1 && len(drawnTogether(ls)) == len(ls)
+}
+
+// isEntry reports whether l has several cells, and its first word would have had room on the line above.
+func (g *grid) isEntry(row []gridLine, l gridLine) bool {
+	p := l.pieces[0]
+	above, ok := lastIn(row, p.first)
+	return ok && len(l.pieces) > 1 && !startsLower(p.Text) && !isUnfinished(above.Text) &&
+		above.Width()+p.words[0].Width()+2*p.Height() < g.room(above)
 }
 
 // continues reports whether l is a further line of a row.

@@ -96,6 +96,10 @@ func divides(a, b Box) func(Box) bool {
 // passes reports whether an upright rule goes through the line that b is on.
 func passes(rule, b Box) bool { return rule.Top <= b.middle() && b.middle() <= rule.Bottom }
 
+func anyPasses(upright []Box, b Box) bool {
+	return slices.ContainsFunc(upright, func(rule Box) bool { return passes(rule, b) })
+}
+
 // between returns the level rules from the middle of one box down to that of another.
 func (r rules) between(above, below Box) []Box {
 	at := func(b Box) int {

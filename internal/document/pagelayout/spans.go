@@ -6,7 +6,7 @@ import (
 )
 
 // widenToRules gives each piece the columns of its ruled cell, where a rule that
-// other lines have is missing.
+// most lines have is missing.
 func (g *grid) widenToRules() {
 	ruled := make([][]Box, len(g.bounds))
 	for _, r := range g.rules.upright {
@@ -15,10 +15,13 @@ func (g *grid) widenToRules() {
 			ruled[b] = append(ruled[b], r)
 		}
 	}
-	for _, l := range g.lines {
-		isWall := func(b int) bool {
-			return b < 0 || b == len(ruled) || slices.ContainsFunc(ruled[b], func(r Box) bool { return passes(r, l.Box) })
+	for b, rules := range ruled {
+		if count(g.lines, func(l gridLine) bool { return anyPasses(rules, l.Box) })*2 < len(g.lines) {
+			ruled[b] = nil
 		}
+	}
+	for _, l := range g.lines {
+		isWall := func(b int) bool { return b < 0 || b == len(ruled) || anyPasses(ruled[b], l.Box) }
 		for i, p := range l.pieces {
 			from, to := p.first, p.last
 			for !isWall(from-1) && ruled[from-1] != nil {

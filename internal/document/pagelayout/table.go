@@ -9,7 +9,7 @@ import (
 // tableOf makes a table of lines, or aligned text if their columns are in doubt.
 // It is not ok if they are better read as running text.
 func tableOf(ls lines, r rules, isFramed bool) (block Block, ok bool) {
-	if len(ls) < 2 {
+	if len(ls) < 2 || !isFramed && count(ls, line.leadsToPage)*3 > len(ls) {
 		return Block{}, false
 	}
 	g := newGrid(ls, r)
@@ -22,7 +22,7 @@ func tableOf(ls lines, r rules, isFramed bool) (block Block, ok bool) {
 	if !g.isTable(rows, isFramed) {
 		return Block{}, false
 	}
-	if !isFramed && g.isDoubtful(g.lines[n:]) {
+	if g.isCode() || !isFramed && g.isDoubtful(g.lines[n:]) {
 		return Block{Text: alignedText(ls)}, true
 	}
 	return Block{Table: append(g.header(n), g.body(rows)...)}, true
@@ -36,6 +36,10 @@ func (g *grid) body(rows [][]gridLine) [][]Cell {
 		reach := make([]int, len(g.columns))
 		for _, l := range row {
 			for _, p := range l.pieces {
+				if isValue(p.Text) { // it belongs under the heading that it stands under
+					p.first = g.columnAt(p.centre())
+					p.last = p.first
+				}
 				texts[p.first], reach[p.first] = append(texts[p.first], p.Text), max(reach[p.first], p.last)
 			}
 		}
@@ -44,7 +48,7 @@ func (g *grid) body(rows [][]gridLine) [][]Cell {
 		for c := range texts {
 			if texts[c] != nil {
 				cells[i][c].Text, from = strings.Join(texts[c], " "), c
-			} else if c > from && c <= reach[from] && (from > 0 || len(g.rules.upright) > 0) && !isNumber(cells[i][from].Text) {
+			} else if c > from && c <= reach[from] && (from > 0 || len(g.rules.upright) > 0) {
 				cells[i][c] = Cell{cells[i][from].Text, true}
 			}
 		}

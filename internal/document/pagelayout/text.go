@@ -45,13 +45,13 @@ func (l line) isCaption() bool { return caption.MatchString(l.phrases[0].Text) }
 
 // withoutLeaders drops the rows of dots that lead the eye from a label to its values.
 func withoutLeaders(words []Word) (kept []Word) {
-	isDots := func(i int) bool { return 0 <= i && i < len(words) && strings.Trim(words[i].Text, ".…") == "" }
+	isDot := func(i int) bool { return 0 <= i && i < len(words) && isDots(words[i].Text) }
 	for i, w := range words {
 		stem := strings.TrimRight(w.Text, ".…")
 		switch dots := len(w.Text) - len(stem); {
-		case stem == "" && (dots > 3 || isDots(i-1) || isDots(i+1)):
+		case stem == "" && (dots > 3 || isDot(i-1) || isDot(i+1)):
 			continue
-		case dots > 3, dots > 0 && isDots(i+1) && isDots(i+2):
+		case dots > 3, dots > 0 && isDot(i+1) && isDot(i+2):
 			w.Text, w.Right = stem, w.Right-min(float64(dots)*w.Height()/4, w.Width()*float64(dots)/float64(len(w.Text)))
 		}
 		kept = append(kept, w)
@@ -59,7 +59,20 @@ func withoutLeaders(words []Word) (kept []Word) {
 	return kept
 }
 
-// isMark reports whether text is a list's bullet or number, which is no cell.
-func isMark(text string) bool {
-	return isBullet(text) || utf8.RuneCountInString(text) == 1 && isValue(text) && !isNumber(text)
+// isItem reports whether two texts are a list's bullet or number and its item, which are no cells.
+func isItem(mark, text string) bool {
+	isSign := utf8.RuneCountInString(mark) == 1 && isValue(mark) && !isNumber(mark)
+	return (isSign || isBullet(mark)) && !isValue(text)
+}
+
+func isDots(text string) bool { return strings.Trim(text, ".…") == "" }
+
+// leadsToPage reports whether a line ends in a row of dots and one word, as in a table of contents.
+func (l line) leadsToPage() bool {
+	var words []Word
+	for _, p := range l.phrases {
+		words = append(words, p.words...)
+	}
+	n := len(words)
+	return n > 2 && (strings.HasSuffix(words[n-2].Text, "...") || isDots(words[n-2].Text) && isDots(words[n-3].Text))
 }
