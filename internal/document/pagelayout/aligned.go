@@ -94,7 +94,7 @@ func (t *extent) misfits(l line) (n int) {
 func (t *extent) isAcross(l line) bool {
 	p := l.phrases[0]
 	from, to := t.under(p.Box)
-	return from == 0 && to > 1 && p.Width() > 0.6*t.box.Width() && !l.isRow()
+	return from == 0 && to > 1 && p.Width() > 0.6*t.box.Width()
 }
 
 // climb adds the rows above, and the lines between them.
@@ -107,17 +107,18 @@ func (t *extent) climb() {
 		if isDashes(l.phrases[0].Text) {
 			continue
 		}
-		if space > apart || l.isCaption() || t.isAcross(l) {
+		isRow := l.isRow() || t.misfits(l) == 0 && len(l.pieces())*2 > len(t.columns)+1
+		if space > apart || l.isCaption() || !isRow && t.isAcross(l) {
 			return
 		}
 		widest = max(widest, space)
-		if !l.isRow() {
+		if !isRow {
 			from, to := t.under(l.Box)
-			crossed = crossed || from == 0 && to > 1
+			crossed = crossed || from == 0 && to > 1 || t.first-i > 1
 			continue
 		}
 		misfits := t.misfits(l)
-		if widest > blank && (t.isHeaded(widest) || misfits*2 > len(l.phrases) && !t.isUnderRule(i)) || crossed && misfits*2 >= len(l.phrases) {
+		if widest > blank && (t.isHeaded(l, widest) || misfits*2 > len(l.phrases) && !t.isUnderlined(i)) || crossed && misfits*2 >= len(l.phrases) && l.hasNumbers() {
 			return
 		}
 		t.add(i)
@@ -125,13 +126,16 @@ func (t *extent) climb() {
 	}
 }
 
-// isUnderRule reports whether line i has a rule across the table just above it or below it.
-func (t *extent) isUnderRule(i int) bool {
-	return t.rules.across(t.ls[i].Box, t.ls[i+1].Box, t.box) && gap(t.ls[i].Box, t.ls[i+1].Box) < 2*blank
+// isUnderlined reports whether line i stands on a rule, as headings do, and near the next.
+func (t *extent) isUnderlined(i int) bool {
+	l, next := t.ls[i], t.ls[i+1]
+	isUnder := func(r Box) bool { return r.spans(l.phrases[len(l.phrases)-1].centre()) }
+	return gap(l.Box, next.Box) < 2*blank && slices.ContainsFunc(t.rules.between(l.Box, next.Box), isUnder)
 }
 
-// isHeaded reports whether the first row is a header, which a wider space than its rows have sets off.
-func (t *extent) isHeaded(space float64) bool {
+// isHeaded reports whether the first row is a header, set off from the row above it
+// by its columns or by a wider space than the table has.
+func (t *extent) isHeaded(above line, space float64) bool {
 	if t.last-t.first < 2 {
 		return false
 	}
@@ -140,6 +144,9 @@ func (t *extent) isHeaded(space float64) bool {
 		return true
 	}
 	isHeader := !top.hasNumbers() && next.hasNumbers() || t.rules.across(top.Box, next.Box, t.box)
+	if t.misfits(above) > 0 || above.Left < t.columns[0].Right && top.Left > t.columns[0].Right {
+		return isHeader
+	}
 	for i := t.first + 1; i < t.last && isHeader; i++ {
 		isHeader = space > gap(t.ls[i].Box, t.ls[i+1].Box)+tight/2
 	}
@@ -150,8 +157,11 @@ func (t *extent) isHeaded(space float64) bool {
 func (t *extent) addHeadings() {
 	for ; t.first > 0; t.first-- {
 		l, below := t.ls[t.first-1], t.ls[t.first]
-		if gap(l.Box, below.Box) > blank || l.isCaption() || t.isAcross(l) || t.rules.across(l.Box, below.Box, t.box) {
+		if gap(l.Box, below.Box) > blank && !t.isUnderlined(t.first-1) || l.isCaption() || t.isAcross(l) || t.rules.across(l.Box, below.Box, t.box) {
 			return
+		}
+		if isAmid(l, t.ls[t.first:min(t.first+few, t.last+1)]) {
+			continue
 		}
 		from, to := t.under(l.Box)
 		isClosed := t.rules.across(Box{Top: l.Top - 3*l.Height(), Bottom: l.Top}, l.Box, t.box)
@@ -166,6 +176,9 @@ func (t *extent) addHeadings() {
 func (t *extent) addLastLines() {
 	for ; t.last+1 < len(t.ls); t.last++ {
 		above, l := t.ls[t.last], t.ls[t.last+1]
+		if gap(above.Box, l.Box) < tight && isAmid(l, t.ls[max(t.first, t.last-few):t.last+1]) {
+			continue
+		}
 		if gap(above.Box, l.Box) > tight || t.misfits(l) > 0 || l.isCaption() || t.rules.across(above.Box, l.Box, t.box) {
 			return
 		}
@@ -174,4 +187,14 @@ func (t *extent) addLastLines() {
 			return
 		}
 	}
+}
+
+// isAmid reports whether l was drawn between two phrases of other lines, and right next to one.
+func isAmid(l line, others lines) bool {
+	var before, after, adjoins bool
+	for p := range others.phrases() {
+		ahead := p.order - l.phrases[0].order
+		before, after, adjoins = before || ahead < 0, after || ahead > 0, adjoins || ahead*ahead == 1
+	}
+	return before && after && adjoins
 }

@@ -17,10 +17,13 @@ func framedTables(all []phrase, r rules) (tables []found) {
 			}
 		}
 		// A frame around only the head or the body of a table is left to alignedTables.
-		if slices.ContainsFunc(linesOf(near), func(l line) bool { return len(l.phrases) > 2 && !l.isCaption() && gapless(l, r) }) {
+		if slices.ContainsFunc(linesOf(near), func(l line) bool { return len(l.phrases) > 2 && !l.isCaption() && isUnruled(l, r) }) {
 			continue
 		}
 		for _, ls := range sections(linesOf(inside), r) {
+			if unruled := count(ls, func(l line) bool { return len(l.phrases) > 1 && isUnruled(l, r) }); unruled*4 > len(ls) {
+				continue // the frame is a page's border
+			}
 			if block, ok := tableOf(ls, r, true); ok {
 				tables = append(tables, found{block, ls})
 				all = without(all, tables[len(tables)-1:])
@@ -30,8 +33,8 @@ func framedTables(all []phrase, r rules) (tables []found) {
 	return tables
 }
 
-// gapless reports whether no upright rule passes through a line.
-func gapless(l line, r rules) bool {
+// isUnruled reports whether no upright rule passes through a line.
+func isUnruled(l line, r rules) bool {
 	return !slices.ContainsFunc(r.upright, func(rule Box) bool { return l.spans(rule.Left) && passes(rule, l.Box) })
 }
 

@@ -13,6 +13,7 @@ type grid struct {
 	box     Box
 	bounds  []float64 // between the columns
 	columns []Box     // the room that each one's own pieces take
+	full    int       // how many lines have pieces side by side
 }
 
 type gridLine struct {
@@ -36,11 +37,12 @@ func newGrid(ls lines, r rules) *grid {
 	}
 	wide := withNeighbours(rows)
 	g.bounds = boundaries(wide, g.rules)
+	g.full = count(wide, func(row []phrase) bool { return len(row) > 1 })
 	g.measure(wide)
 	for i, row := range rows {
 		for _, p := range row {
 			parts := []phrase{p}
-			if len(row) > 2 {
+			if i+1 == len(rows) || !g.isRuled(p.Box, g.lines[i+1].Box, g.columnAt(p.centre())) || r.across(p.Box, g.lines[i+1].Box, g.box) {
 				parts = g.divide(p)
 			}
 			for _, part := range parts {

@@ -16,7 +16,7 @@ func outsideParagraphs(all []phrase, r rules) (columns [][]phrase) {
 		for end = start + 1; end < len(all) && isText(all[end-1]) && isText(all[end]) && isUnder(all[end-1], all[end]); {
 			end++
 		}
-		if end-start < fewestLines || isCell(all, start, end) {
+		if end-start < fewestLines || isCell(all, start, end, page) {
 			loose = append(loose, all[start:end]...)
 			continue
 		}
@@ -69,17 +69,20 @@ func gutter(margin, page Box, all []phrase, r rules) Box {
 
 // isCell reports whether the lines all[start:end] have a neighbour in a table's row,
 // drawn just before or after them.
-func isCell(all []phrase, start, end int) bool {
-	const tallest = 12 // lines
-	if end < len(all) && isUnder(all[end-1], all[end]) {
+func isCell(all []phrase, start, end int, page Box) bool {
+	const tallest = 15 // lines
+	for start > 0 && end-start <= tallest && isUnder(all[start-1], all[start]) {
+		start--
+	}
+	for end < len(all) && end-start <= tallest && isUnder(all[end-1], all[end]) {
 		end++
 	}
 	box := stack(all[start:end]).box()
-	if end < len(all) && all[end].Left > box.Right && sameLine(box, all[end].Box) {
-		if isNumber(all[end].Text) || end-start <= tallest/2 && !isProse(all[end]) {
-			return true
-		}
+	// Text that takes half the page is a cell only beside a label.
+	isLabel := func(p phrase) bool {
+		return box.Width() < 0.4*page.Width() || box.Width() > 0.52*page.Width() || p.Width() < box.Width()/2
 	}
-	return start > 0 && end-start <= tallest && all[start-1].Right < box.Left && sameLine(box, all[start-1].Box) &&
-		(!isProse(all[start-1]) || sameLine(all[start-1].Box, all[start].Box))
+	isBefore := start > 0 && all[start-1].Right < box.Left && sameLine(box, all[start-1].Box) && isLabel(all[start-1]) && !startsLower(all[start].Text)
+	isAfter := end < len(all) && all[end].Left > box.Right && sameLine(box, all[end].Box) && isLabel(all[end])
+	return end-start <= tallest && (isBefore || isAfter) || isAfter && isNumber(all[end].Text)
 }

@@ -25,7 +25,10 @@ func (g *grid) headerLength() int {
 		n--
 	}
 	if count(g.lines[:n], gridLine.hasLabel) > 2 || g.lines[0].isData() {
-		return 1
+		n = 1
+	}
+	if first := drawnTogether(g.lines)[0]; len(first) < min(len(g.lines), longest) && isOneRow(first) && !g.hasEntries(first) {
+		n = max(n, len(first))
 	}
 	return max(n, 1)
 }

@@ -12,7 +12,7 @@ import (
 func (g *grid) isTable(rows [][]gridLine, isFramed bool) bool {
 	full := count(g.lines, func(l gridLine) bool { return len(l.pieces) > 1 })
 	marks := count(g.lines, func(l gridLine) bool { return len(l.pieces) > 1 && isItem(l.pieces[0].Text, l.pieces[1].Text) })
-	if len(rows) == 0 || full < 2 || len(g.columns) == 2 && marks*2 > full || g.isChart() {
+	if len(rows) == 0 || g.full < 2 || len(g.columns) == 2 && marks*2 > full || g.isChart() {
 		return false
 	}
 	if isFramed {
@@ -25,10 +25,15 @@ func (g *grid) isTable(rows [][]gridLine, isFramed bool) bool {
 	}
 	isByColumn := len(drawnTogether(g.lines)) <= len(g.lines)/8+1
 	isList := count(g.lines, gridLine.hasNumbers)*2 < full && len(g.rules.level) == 0
-	isRagged := slices.ContainsFunc(g.lines, func(l gridLine) bool {
-		return len(l.pieces) < len(g.columns) || slices.ContainsFunc(l.pieces, func(p piece) bool { return isProse(p.phrase) })
-	})
+	isRagged := slices.ContainsFunc(g.lines, func(l gridLine) bool { return len(l.pieces) < len(g.columns) || l.hasProse() })
+	if len(rows) == 1 && g.lines[0].hasProse() {
+		return false
+	}
 	return !isList || len(rows) > 1 && (!isByColumn || !isRagged)
+}
+
+func (l gridLine) hasProse() bool {
+	return slices.ContainsFunc(l.pieces, func(p piece) bool { return isProse(p.phrase) })
 }
 
 func (l gridLine) hasSidewaysText() bool {
@@ -87,10 +92,16 @@ func (g *grid) isDoubtful(body []gridLine) bool {
 
 // isCode reports whether a table without rules is mostly words in a fixed-width font.
 func (g *grid) isCode() bool {
-	return len(g.rules.level) == 0 && count(g.lines, func(l gridLine) bool {
-		last := l.pieces[len(l.pieces)-1]
-		return last.pitch > 0 && len(last.Text) > 3 && !isValue(last.Text)
-	})*2 > len(g.lines)
+	alike, width := 0, 0.0
+	for _, l := range g.lines {
+		if last := l.pieces[len(l.pieces)-1]; !isValue(last.Text) {
+			if samePitch(width, last.pitch) && len(last.Text) > 6 {
+				alike++
+			}
+			width = last.pitch
+		}
+	}
+	return len(g.rules.level) == 0 && alike*5 >= len(g.lines)*2
 }
 
 func count[T any](all []T, is func(T) bool) (n int) {

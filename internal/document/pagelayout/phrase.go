@@ -1,6 +1,7 @@
 package pagelayout
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -55,12 +56,14 @@ func endsSentence(word string) bool {
 	return stem != word && unicode.IsLower(last)
 }
 
+var numbering = regexp.MustCompile(`^\(?(\d[\d.]{0,2}|\pL|[ivxIVX]{2,3})[.)]$`)
+
 func isBullet(word string) bool {
 	r, size := utf8.DecodeRuneInString(word)
 	if size == len(word) {
 		return strings.ContainsRune("•◦▪■●○‣·", r) || unicode.Is(unicode.Co, r)
 	}
-	return len(word) <= 4 && strings.ContainsAny(word[len(word)-1:], ".)")
+	return len(word) <= 4 && strings.ContainsAny(word[len(word)-1:], ".)") && numbering.MatchString(word)
 }
 
 // isProse reports whether a phrase is long enough to be a line of running text.

@@ -17,26 +17,30 @@ func (g *grid) rows(body []gridLine) (rows [][]gridLine) {
 			rows = append(rows, band)
 			continue
 		}
-		starts := make([]bool, len(band))
-		at := 0
-		for _, group := range drawnTogether(band) {
-			isRow := len(group) < len(body) && isOneRow(group) && !g.hasEntries(group)
-			starts[at] = true
-			for i := range group {
-				starts[at+i] = i == 0 || !isRow
+		var row []gridLine
+		for _, part := range g.parts(band, len(body)) {
+			// Cells that were drawn whole need no more than the first lines of their label.
+			isWhole := len(part) > 1 && slices.ContainsFunc(part, gridLine.hasLabel) && count(row, gridLine.isLabel) < len(row)
+			if row != nil && (isWhole || g.isEntry(row, part[0]) || !w.continues(row, part[0]) || !isOneRow(slices.Concat(row[len(row)-1:], part))) {
+				rows, row = append(rows, row), nil
 			}
-			at += len(group)
+			row = append(row, part...)
 		}
-		start := 0
-		rows = append(rows, split(band, func(i int) bool {
-			if !starts[i] || !g.isEntry(band[start:i], band[i]) && w.continues(band[start:i], band[i]) {
-				return false
-			}
-			start = i
-			return true
-		})...)
+		rows = append(rows, row)
 	}
 	return rows
+}
+
+// parts returns each line alone, but for those whose drawing shows them to be one row.
+func (g *grid) parts(band []gridLine, whole int) (parts [][]gridLine) {
+	for _, group := range drawnTogether(band) {
+		if len(group) < whole && isOneRow(group) && !g.hasEntries(group) {
+			parts = append(parts, group)
+		} else {
+			parts = slices.AppendSeq(parts, slices.Chunk(group, 1))
+		}
+	}
+	return parts
 }
 
 // split cuts ls before each line for which starts is true.
@@ -80,9 +84,11 @@ func isOneRow(ls []gridLine) bool {
 	return true
 }
 
+// few is how many lines are searched for the rest of a row.
+const few = 8
+
 // lastIn returns the lowest piece that a row has in column c, among its last few lines.
 func lastIn(row []gridLine, c int) (piece, bool) {
-	const few = 8
 	for _, l := range slices.Backward(row[max(len(row)-few, 0):]) {
 		if p, ok := l.at(c); ok {
 			return p, true
@@ -105,21 +111,28 @@ func isUnfinished(text string) bool {
 
 // wrapping is what a table shows of how its rows differ from the further lines of a cell.
 type wrapping struct {
-	rowGap   float64 // the usual one above a row
+	rowGap   float64 // the least between two rows
 	capitals bool    // labels start with one
 }
 
 func rowGap(body []gridLine) float64 {
 	var gaps []float64
-	for i := 1; i < len(body); i++ {
-		if body[i].hasLabel() && !body[i].isLabel() {
-			gaps = append(gaps, gap(body[i-1].Box, body[i].Box))
+	widest, isOpen := math.Inf(-1), false
+	for i, l := range body {
+		if isOpen {
+			widest = max(widest, gap(body[i-1].Box, l.Box))
+		}
+		if l.hasNumbers() || l.hasLabel() && !l.isLabel() {
+			if isOpen {
+				gaps = append(gaps, widest)
+			}
+			widest, isOpen = math.Inf(-1), true
 		}
 	}
 	if slices.Sort(gaps); len(gaps) == 0 {
 		return 0
 	}
-	return gaps[len(gaps)/2]
+	return gaps[len(gaps)/4]
 }
 
 func hasCapitals(body []gridLine) bool {
@@ -144,7 +157,7 @@ func (g *grid) isEntry(row []gridLine, l gridLine) bool {
 	p := l.pieces[0]
 	above, ok := lastIn(row, p.first)
 	return ok && len(l.pieces) > 1 && !startsLower(p.Text) && !isUnfinished(above.Text) &&
-		above.Width()+p.words[0].Width()+2*p.Height() < g.room(above)
+		above.Width()+p.words[0].Width()+1.3*p.Height() < g.room(above)
 }
 
 // continues reports whether l is a further line of a row.
@@ -154,7 +167,7 @@ func (w wrapping) continues(row []gridLine, l gridLine) bool {
 	if space > tight || clashes(row, l) {
 		return false
 	}
-	if space < min(w.rowGap, 0.3)-0.5 || space < w.rowGap-0.3 && !l.hasNumbers() {
+	if space < min(w.rowGap, 0.3)-0.5 || space < w.rowGap-0.3 {
 		return true
 	}
 	if !l.hasLabel() {

@@ -72,7 +72,7 @@ func (g *grid) widenHeadings(i int) {
 		shares := func(q piece) bool { return q.first != p.first && rule.spans(q.centre()) }
 		if isRuled && rule.Left > g.columns[0].centre() && !slices.ContainsFunc(l.pieces, shares) {
 			l.pieces[j].first, l.pieces[j].last = from, to
-		} else if isRuled || p.first < p.last || p.Height() > 1.15*below.Height() && below.Text != "" {
+		} else if isRuled || p.first < p.last || below.Text != "" && (p.Height() > 1.15*below.Height() || gap(p.Box, below.Box) > tight && l.hasSpan()) {
 			l.pieces[j].first, l.pieces[j].last = g.centred(p, from, to)
 		}
 	}

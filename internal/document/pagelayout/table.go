@@ -53,7 +53,13 @@ func (g *grid) body(rows [][]gridLine) [][]Cell {
 			}
 		}
 	}
-	for c := 0; c < len(g.columns) && len(g.rules.upright) > 0; c++ {
+	parted := 0
+	for i := 1; i < len(rows); i++ {
+		if g.isParted(rows[i-1][len(rows[i-1])-1].Box, rows[i][0].Box) {
+			parted++
+		}
+	}
+	for c := 0; c < len(g.columns) && len(g.rules.upright) > 0 && parted*2 >= len(rows); c++ {
 		g.spanRows(rows, cells, c)
 	}
 	return cells
