@@ -1,5 +1,7 @@
 package pagelayout
 
+import "math"
+
 // A Box is a rectangle in points, with y growing downwards.
 type Box struct{ Left, Top, Right, Bottom float64 }
 
@@ -34,4 +36,9 @@ func (b Box) spans(x float64) bool    { return b.Left <= x && x <= b.Right }
 
 func sameLine(a, b Box) bool {
 	return a.Overlap(b).Height() > min(a.Height(), b.Height())*0.4
+}
+
+// linesUp reports whether a has b's left edge, right edge or centre.
+func linesUp(a, b Box) bool {
+	return min(math.Abs(a.Left-b.Left), math.Abs(a.Right-b.Right), math.Abs(a.centre()-b.centre())) <= a.Height()/4
 }

@@ -1,7 +1,6 @@
 package pagelayout
 
 import (
-	"math"
 	"slices"
 	"sort"
 )
@@ -86,8 +85,8 @@ func (g *grid) divide(p phrase) []phrase {
 		if start == 0 && i+1 == len(p.words) {
 			break
 		}
-		part, column := newPhrase(p.words[start:i+1], p.order), g.columns[c]
-		if min(math.Abs(part.Left-column.Left), math.Abs(part.Right-column.Right), math.Abs(part.centre()-column.centre())) > p.Height()/4 {
+		part := newPhrase(p.words[start:i+1], p.order)
+		if !linesUp(part.Box, g.columns[c]) {
 			return []phrase{p}
 		}
 		parts, start = append(parts, part), i+1

@@ -10,26 +10,29 @@ import (
 
 // isTable tells a table from a list, a chart's labels and columns of text.
 func (g *grid) isTable(rows [][]gridLine, isFramed bool) bool {
-	full := count(g.lines, func(l gridLine) bool { return len(l.pieces) > 1 })
-	marks := count(g.lines, func(l gridLine) bool { return len(l.pieces) > 1 && isItem(l.pieces[0].Text, l.pieces[1].Text) })
-	if len(rows) == 0 || g.full < 2 || len(g.columns) == 2 && marks*2 > full || g.isChart() {
+	items := count(g.lines, func(l gridLine) bool { return len(l.pieces) > 1 && isItem(l.pieces[0].Text, l.pieces[1].Text) })
+	if len(rows) == 0 || g.full < 2 || len(g.columns) == 2 && items*2 > g.full || g.isChart() {
 		return false
+	}
+	rowsWith := func(is func(gridLine) bool) int {
+		return count(rows, func(row []gridLine) bool { return slices.ContainsFunc(row, is) })
 	}
 	if isFramed {
 		const longest = 12 // lines; more in a lone row are a page's columns
-		labelled := count(rows, func(row []gridLine) bool { return slices.ContainsFunc(row, gridLine.hasLabel) })
-		return (len(rows) > 1 || len(rows[0]) < longest) && (labelled*2 >= len(rows) || len(g.lines[0].pieces) > 1 || full > 4)
+		isBars := rowsWith(gridLine.hasLabel)*2 < len(rows) && len(g.lines[0].pieces) == 1 && g.full < 5
+		return !isBars && (len(rows) > 1 || len(rows[0]) < longest)
 	}
-	if count(rows, func(row []gridLine) bool { return slices.ContainsFunc(row, gridLine.hasSidewaysText) }) > 0 {
+	if rowsWith(gridLine.hasSidewaysText) > 0 || len(rows) == 1 && g.lines[0].hasProse() {
 		return false
 	}
+	if count(g.lines, gridLine.hasNumbers)*2 >= g.full {
+		return true
+	}
+	// Words alone need more to show for them.
 	isByColumn := len(drawnTogether(g.lines)) <= len(g.lines)/8+1
-	isList := count(g.lines, gridLine.hasNumbers)*2 < full && len(g.rules.level) == 0
 	isRagged := slices.ContainsFunc(g.lines, func(l gridLine) bool { return len(l.pieces) < len(g.columns) || l.hasProse() })
-	if len(rows) == 1 && g.lines[0].hasProse() {
-		return false
-	}
-	return !isList || len(rows) > 1 && (!isByColumn || !isRagged)
+	isFilled := rowsWith(func(l gridLine) bool { return !l.isLabel() })*2 > len(rows) && rowsWith(gridLine.hasLabel)*3 >= len(rows)
+	return isFilled && (len(g.rules.level) > 0 || len(rows) > 1 && (!isByColumn || !isRagged))
 }
 
 func (l gridLine) hasProse() bool {
@@ -82,12 +85,27 @@ func (g *grid) axis(c int) (ticks []gridLine) {
 
 // isDoubtful reports whether the lines of a body without a frame keep badly to the columns.
 func (g *grid) isDoubtful(body []gridLine) bool {
-	filled := 0
-	for _, l := range body {
+	var filled, unaligned int
+	for i, l := range g.lines {
+		near := slices.Concat(g.lines[max(i-few, 0):i], g.lines[i+1:min(i+1+few, len(g.lines))])
 		filled += len(l.pieces)
+		unaligned += count(l.pieces, func(p piece) bool { return p.first == p.last && standsOut(p, near) })
 	}
 	astray := count(body, func(l gridLine) bool { return len(l.pieces) > 1 && l.hasSpan() })
-	return astray*4 > len(body) || filled*4 < len(body)*len(g.columns)
+	return astray*4 > len(body) || filled*4 < len(body)*len(g.columns) || unaligned*5 > filled*2
+}
+
+// standsOut reports whether other lines have pieces in p's column, and p lines up with none.
+func standsOut(p piece, others []gridLine) (out bool) {
+	for _, l := range others {
+		if q, ok := l.at(p.first); ok {
+			if linesUp(p.Box, q.Box) || isValue(p.Text) && p.Overlap(q.Box).Width() > 0 {
+				return false
+			}
+			out = true
+		}
+	}
+	return out
 }
 
 // isCode reports whether a table without rules is mostly words in a fixed-width font.
@@ -101,7 +119,7 @@ func (g *grid) isCode() bool {
 			width = last.pitch
 		}
 	}
-	return len(g.rules.level) == 0 && alike*5 >= len(g.lines)*2
+	return len(g.rules.level) < 2 && alike*5 >= len(g.lines)*2
 }
 
 func count[T any](all []T, is func(T) bool) (n int) {

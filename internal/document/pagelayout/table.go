@@ -22,8 +22,12 @@ func tableOf(ls lines, r rules, isFramed bool) (block Block, ok bool) {
 	if !g.isTable(rows, isFramed) {
 		return Block{}, false
 	}
-	if g.isCode() || !isFramed && g.isDoubtful(g.lines[n:]) {
+	if g.isCode() {
 		return Block{Text: alignedText(ls)}, true
+	}
+	if !isFramed && g.isDoubtful(g.lines[n:]) {
+		// Words are better left in the order in which they were drawn.
+		return Block{Text: alignedText(ls)}, count(g.lines, gridLine.hasNumbers) > count(g.lines, gridLine.hasProse)
 	}
 	return Block{Table: append(g.header(n), g.body(rows)...)}, true
 }

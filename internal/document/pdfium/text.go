@@ -98,10 +98,27 @@ func (t textPage) respell(start, last int) {
 		for end < last && isLetter(end+1) {
 			end++
 		}
-		if t.box(start).Left < t.box(end).Left {
+		isReversed := t.box(start).Left < t.box(end).Left
+		t.orderLigatures(start, end, isReversed)
+		if isReversed {
 			slices.Reverse(t.units[start : end+1])
 		}
 		start = end
+	}
+}
+
+// orderLigatures puts lam before alef where one glyph draws both, or after it in
+// letters that are yet to be reversed. PDFium turns them round with the rest of a line.
+func (t textPage) orderLigatures(start, end int, isReversed bool) {
+	const lam, alefs = 'ل', "اأإآ"
+	for i := start; i < end; i++ {
+		first, second := rune(t.units[i]), rune(t.units[i+1])
+		if isReversed {
+			first, second = second, first
+		}
+		if second == lam && strings.ContainsRune(alefs, first) && t.box(i) == t.box(i+1) {
+			t.units[i], t.units[i+1] = t.units[i+1], t.units[i]
+		}
 	}
 }
 
