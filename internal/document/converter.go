@@ -108,7 +108,7 @@ func (u *unpacker) open(ctx context.Context, data []byte, t attachment.Type) (k 
 	case attachment.HTML:
 		d, err = withPage(ctx, u.work, data, t.Charset, convertHTML)
 	case attachment.PDF:
-		d, err = withEngine(ctx, u.Converter, data, convertPDF)
+		return u.openPDF(ctx, data)
 	case attachment.Scan:
 		d, err = convertScan(data)
 	case attachment.Word:

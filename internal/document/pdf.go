@@ -47,8 +47,9 @@ func (f pdfFile) open(ctx context.Context, use func(*pdfium.File) error) error {
 	return f.session.Open(ctx, f.data, f.memory.hold, use)
 }
 
-// pages reads every page, and gives nil for one that is damaged.
-func (f pdfFile) pages(ctx context.Context) (pages []*pdfPage, err error) {
+// pages reads every page, and gives nil for one that is damaged. HasFiles is about
+// the document's own embedded files.
+func (f pdfFile) pages(ctx context.Context) (pages []*pdfPage, hasFiles bool, err error) {
 	halves, ctx := errgroup.WithContext(ctx)
 	open := func(use func(*pdfium.File) error) {
 		halves.Go(func() error { return task.Guard(func() error { return f.open(ctx, use) }) })
@@ -59,7 +60,7 @@ func (f pdfFile) pages(ctx context.Context) (pages []*pdfPage, err error) {
 		if total > maxPages {
 			return tooLarge("2,000 pages, and it has %d", total)
 		}
-		pages = make([]*pdfPage, total)
+		pages, hasFiles = make([]*pdfPage, total), file.HasFiles()
 		halved = total >= manyPages && len(f.data) <= smallFile && !f.memory.whole
 		if !halved {
 			return f.readPages(file, pages, 1)
@@ -71,14 +72,10 @@ func (f pdfFile) pages(ctx context.Context) (pages []*pdfPage, err error) {
 	if halved && errors.Is(err, errMemory) { // one sandbox may still do
 		err = errCrowded
 	}
-	return pages, err
+	return pages, hasFiles, err
 }
 
-func convertPDF(ctx context.Context, f pdfFile) (*Document, error) {
-	pages, err := f.pages(ctx)
-	if err != nil {
-		return nil, err
-	}
+func pdfDocument(pages []*pdfPage) (*Document, error) {
 	if !slices.ContainsFunc(pages, func(p *pdfPage) bool { return p != nil }) {
 		return nil, damaged("it has no page that can be read")
 	}
@@ -164,10 +161,11 @@ type pdfPage struct {
 	area     float64
 	pictures []pdfium.Picture
 	minor    bool // the pictures may be mere dressing
+	hasFiles bool
 }
 
 func newPDFPage(p pdfium.Page) *pdfPage {
-	page := &pdfPage{text: layOut(p.Content), area: p.Size.Area(), pictures: p.Pictures}
+	page := &pdfPage{text: layOut(p.Content), area: p.Size.Area(), pictures: p.Pictures, hasFiles: p.HasFiles}
 	for _, r := range slices.Compact(p.Remarks) {
 		page.text += fmt.Sprintf("[%s: %s]\n", r.Label, r.Text)
 	}

@@ -56,6 +56,9 @@ func TestPDFPagesAreLaidOutInReadingOrder(t *testing.T) {
 			"| a | 1 |\n| --- | --- |\n| b | 2 |\n| c | 3 |\n"},
 		{"a tight table with rules", doctest.Page{Content: rules + at(50, 700, "Item") + at(77, 700, "Count") + at(50, 680, "Bolt") + at(110, 680, "7")},
 			"| Item | Count |\n| --- | --- |\n| Bolt | 7 |\n"},
+		{"a grid drawn as one path, with a heading over two columns", doctest.Page{Content: "45 650 150 60 re 45 690 m 195 690 l 45 670 m 195 670 l 95 650 m 95 710 l 145 650 m 145 690 l S " +
+			at(50, 697, "Part") + at(100, 697, "Size") + at(50, 677, "Bolt") + at(100, 677, "M4") + at(150, 677, "M5") + at(50, 657, "Nut") + at(150, 657, "M6")},
+			"| Part | Size | Size |\n| --- | --- | --- |\n| Bolt | M4 | M5 |\n| Nut |  | M6 |\n"},
 		{"superscripts", line("10^6| at 80^1|, 5 m^-2|/s and 2^3|4 or 2^n-1|"), "10^6 at 80^1, 5 m^-2/s and 2^3 4 or 2^(n-1)\n"},
 		{"a footnote's number", line("^12|2021 estimate"), "12 2021 estimate\n"},
 		{"raised text of full size", doctest.Page{Content: "BT /F 10 Tf 50 700 Td (wa) Tj 3 Ts (vy) Tj ET"}, "wavy\n"},
@@ -92,12 +95,48 @@ func TestPDFPagesAreLaidOutInReadingOrder(t *testing.T) {
 	}
 }
 
-func TestFilledInFormFieldsAreRead(t *testing.T) {
-	const field = "<< /Subtype /Widget /FT /Tx /T (City) /V (Leeds) /Rect [0 0 99 20] >>"
-	file := doctest.DrawnPDF(doctest.Page{Entries: "/Annots [9 0 R]"})
-	file = bytes.Replace(file, []byte("/Catalog"), []byte("/Catalog /AcroForm << /Fields [9 0 R] >>"), 1)
-	file = bytes.Replace(file, []byte("xref\n"), []byte("9 0 obj "+field+" endobj\nxref\n"), 1)
-	wantText(t, file, "", "[Page 1]\n[Field City: Leeds]")
+// withObjects returns a one-page PDF with more entries in its catalog and page, and more objects from number 20.
+func withObjects(catalog, page string, objects ...string) []byte {
+	file := doctest.DrawnPDF(doctest.Page{Content: doctest.TextAt(50, 700, "Cover"), Entries: page})
+	file = bytes.Replace(file, []byte("/Catalog"), []byte("/Catalog "+catalog), 1)
+	for i, object := range objects {
+		at := bytes.LastIndex(file, []byte("\nxref\n"))
+		file = slices.Insert(file, at, fmt.Appendf(nil, "\n%d 0 obj %s endobj", 20+i, object)...)
+	}
+	return file
+}
+
+func TestFormFieldsGiveTheTextThatTheyShow(t *testing.T) {
+	const widget = "<< /Subtype /Widget /Rect [0 0 99 20] %s >>"
+	const options = "/Opt [[(gb) (Britain)] [(fr) (France)] [(de) (Germany)]]"
+	file := withObjects("/AcroForm << /Fields [20 0 R 21 0 R 22 0 R 23 0 R] >>", "/Annots [20 0 R 21 0 R 22 0 R 23 0 R]",
+		fmt.Sprintf(widget, "/FT /Tx /T (City) /V (Leeds)"),
+		fmt.Sprintf(widget, "/FT /Ch /Ff 131072 /T (Born) /V (fr) "+options),
+		fmt.Sprintf(widget, "/FT /Ch /Ff 2097152 /T (Seen) /V [(gb) (de)] "+options),
+		fmt.Sprintf(widget, "/FT /Ch /Ff 393216 /T (Typed) /V (Peru) "+options))
+	wantText(t, file, "", "[Page 1]\nCover\n[Field City: Leeds]\n[Field Born: France]\n[Field Seen: Britain; Germany]\n[Field Typed: Peru]")
+}
+
+func TestAnArabicLigatureKeepsItsLettersInOrder(t *testing.T) {
+	const letters = "3 beginbfchar <62> <0628> <63> <062C> <64> <06440627> endbfchar"
+	file := withObjects("", "", fmt.Sprintf("<< /Length %d >> stream\n%s\nendstream", len(letters), letters))
+	file = bytes.Replace(file, []byte("/Type /Font"), []byte("/Type /Font /ToUnicode 20 0 R"), 1)
+	wantText(t, bytes.Replace(file, []byte("(Cover)"), []byte("(bdc)  "), 1), "", "[Page 1]\nجلاب")
+}
+
+func TestFilesInsideAPDFAreReadOrNamed(t *testing.T) {
+	stream := func(text string) string {
+		return fmt.Sprintf("<< /Length %d >> stream\n%s\nendstream", len(text), text)
+	}
+	file := withObjects("/Names << /EmbeddedFiles << /Names [(a) << /F (notes.txt) /EF << /F 20 0 R >> >> (b) << /F (gone.txt) >>] >> >>",
+		"/Annots [<< /Subtype /FileAttachment /Rect [0 0 9 9] /FS << /F (pinned.txt) /EF << /F 21 0 R >> >> >>]",
+		stream("from the catalog"), stream("from the page"))
+	got := written(blocksOf(convert(t, file, "")))
+	for _, want := range []string{"Cover", "notes.txt", "from the catalog", "pinned.txt", "from the page", "gone.txt", "not read: " + string(attachment.Damaged)} {
+		if !strings.Contains(got, want) {
+			t.Errorf("%q is not in:\n%s", want, got)
+		}
+	}
 }
 
 func TestALongPDFKeepsItsPagesInOrder(t *testing.T) {

@@ -33,11 +33,15 @@ func alignedTables(all []phrase, r rules) (tables []found) {
 
 // isRow reports whether a line has several cells.
 func (l line) isRow() bool {
-	if len(l.phrases) == 1 {
-		pieces := l.pieces()
-		return len(pieces) > 2 && isNumber(pieces[len(pieces)-1].Text) && isNumber(pieces[len(pieces)-2].Text) && !l.isCaption()
+	pieces := l.pieces()
+	switch n := len(pieces); {
+	case n < 2 || l.isCaption():
+		return false
+	case len(l.phrases) == 1:
+		return n > 2 && isNumber(pieces[n-1].Text) && isNumber(pieces[n-2].Text)
+	default:
+		return len(l.phrases) > 2 || !isItem(l.phrases[0].Text, l.phrases[1].Text)
 	}
-	return !l.isCaption() && (len(l.phrases) > 2 || !isItem(l.phrases[0].Text, l.phrases[1].Text))
 }
 
 func (l line) hasNumbers() bool {

@@ -86,8 +86,8 @@ func (g *grid) axis(c int) (ticks []gridLine) {
 // isDoubtful reports whether the lines of a body without a frame keep badly to the columns.
 func (g *grid) isDoubtful(body []gridLine) bool {
 	var filled, unaligned int
-	for i, l := range g.lines {
-		near := slices.Concat(g.lines[max(i-few, 0):i], g.lines[i+1:min(i+1+few, len(g.lines))])
+	for i, l := range body {
+		near := slices.Concat(body[max(i-few, 0):i], body[i+1:min(i+1+few, len(body))])
 		filled += len(l.pieces)
 		unaligned += count(l.pieces, func(p piece) bool { return p.first == p.last && standsOut(p, near) })
 	}

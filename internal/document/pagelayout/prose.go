@@ -26,7 +26,7 @@ func untangle(all []phrase) []phrase {
 				}
 			}
 		}
-		if full >= 4 && full*3 >= pairs*2 && pairs*2 > len(right) && !startEntries(left) {
+		if len(left) >= 4 && full >= 4 && full*3 >= pairs*2 && pairs*2 > len(right) && !startEntries(left) {
 			copy(all[start:], append(left, right...))
 		}
 		start += max(len(left)+len(right)-1, 0)

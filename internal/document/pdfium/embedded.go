@@ -6,11 +6,8 @@ import (
 	"errors"
 )
 
-// Why an embedded file's bytes cannot be had. The rest of the PDF is unharmed.
-var (
-	ErrEmbeddedSize    = errors.New("the embedded file is too large")
-	ErrEmbeddedMissing = errors.New("the PDF names the file and does not hold it")
-)
+// ErrNotEmbedded reports a file that a PDF names and does not hold.
+var ErrNotEmbedded = errors.New("the file is not in the PDF")
 
 // An EmbeddedFile is a file inside a PDF. It is valid as long as its [File].
 type EmbeddedFile struct {
@@ -19,18 +16,21 @@ type EmbeddedFile struct {
 	handle uint64
 }
 
-// EmbeddedFiles lists the document's own files, and then those that are pinned to
-// the given pages: see [Page.HasFiles]. Nothing is unpacked.
-func (f *File) EmbeddedFiles(pages []int) ([]EmbeddedFile, error) {
+// HasFiles reports whether the document has embedded files, other than those pinned to pages.
+func (f *File) HasFiles() bool { return f.int("FPDFDoc_GetAttachmentCount", f.document) > 0 }
+
+// EmbeddedFiles lists, up to most, the document's own files, and then those that are
+// pinned to the given pages: see [Page.HasFiles]. Nothing is unpacked.
+func (f *File) EmbeddedFiles(pages []int, most int) ([]EmbeddedFile, error) {
 	var files []EmbeddedFile
 	seen := map[uint64]bool{0: true}
 	add := func(handle uint64) {
-		if !seen[handle] {
+		if !seen[handle] && len(files) < most {
 			seen[handle] = true
 			files = append(files, EmbeddedFile{f.string("FPDFAttachment_GetName", handle), f, handle})
 		}
 	}
-	for i := range f.int("FPDFDoc_GetAttachmentCount", f.document) {
+	for i := range min(f.int("FPDFDoc_GetAttachmentCount", f.document), most) {
 		add(f.call("FPDFDoc_GetAttachment", f.document, uint64(i)))
 	}
 	for _, n := range pages {
@@ -46,23 +46,24 @@ func (f *File) EmbeddedFiles(pages []int) ([]EmbeddedFile, error) {
 	return files, f.err
 }
 
-// Bytes unpacks the file, unless it has more than limit bytes. PDFium unpacks it
-// to tell its size, so one past [MemoryLimit] gives [ErrMemory], which ends the [File].
-func (e EmbeddedFile) Bytes(limit int) ([]byte, error) {
+// Size unpacks the file inside the sandbox to measure it. One that does not fit
+// there gives [ErrMemory], which ends the [File].
+func (e EmbeddedFile) Size() (int64, error) {
 	f := e.file
 	if f.call("FPDFAttachment_GetFile", e.handle, 0, 0, f.scratch) == 0 {
-		return nil, cmp.Or(f.err, ErrEmbeddedMissing)
+		return 0, cmp.Or(f.err, ErrNotEmbedded)
 	}
-	size := f.whole(0)
-	if int64(size) > int64(limit) {
-		return nil, ErrEmbeddedSize
-	}
+	return int64(f.whole(0)), nil
+}
+
+// Bytes returns the file, given its size.
+func (e EmbeddedFile) Bytes(size int64) ([]byte, error) {
+	f := e.file
 	buffer := f.alloc(uint64(size) + 1)
 	defer f.call("free", buffer)
-	f.call("FPDFAttachment_GetFile", e.handle, buffer, uint64(size), f.scratch)
-	if f.err != nil {
+	if f.call("FPDFAttachment_GetFile", e.handle, buffer, uint64(size), f.scratch); f.err != nil {
 		return nil, f.err
 	}
-	data, _ := f.memory.Read(uint32(buffer), size)
+	data, _ := f.memory.Read(uint32(buffer), uint32(size))
 	return bytes.Clone(data), nil
 }
