@@ -151,7 +151,7 @@ func (t *extent) isHeaded(above line, space float64) bool {
 	if t.misfits(above) > 0 || above.Left < t.columns[0].Right && top.Left > t.columns[0].Right {
 		return isHeader
 	}
-	for i := t.first + 1; i < t.last && isHeader; i++ {
+	for i := t.first; i < t.last && isHeader; i++ {
 		isHeader = space > gap(t.ls[i].Box, t.ls[i+1].Box)+tight/2
 	}
 	return isHeader

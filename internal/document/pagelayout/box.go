@@ -38,7 +38,12 @@ func sameLine(a, b Box) bool {
 	return a.Overlap(b).Height() > min(a.Height(), b.Height())*0.4
 }
 
-// linesUp reports whether a has b's left edge, right edge or centre.
-func linesUp(a, b Box) bool {
-	return min(math.Abs(a.Left-b.Left), math.Abs(a.Right-b.Right), math.Abs(a.centre()-b.centre())) <= a.Height()/4
+// alignments has a bit for each of the left edge, right edge and centre that a shares with b.
+func alignments(a, b Box) (bits uint) {
+	for i, off := range [...]float64{a.Left - b.Left, a.Right - b.Right, a.centre() - b.centre()} {
+		if math.Abs(off) <= a.Height()/4 {
+			bits |= 1 << i
+		}
+	}
+	return bits
 }

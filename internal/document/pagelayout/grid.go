@@ -73,10 +73,10 @@ func (g *grid) measure(rows [][]phrase) {
 }
 
 // divide parts the headings of neighbouring columns that nearly touch. Unlike the
-// words of one that spans, each then lines up with its column.
+// words of one that spans, each then lines up with its column, and in the same way.
 func (g *grid) divide(p phrase) []phrase {
 	var parts []phrase
-	start := 0
+	start, shared := 0, ^uint(0)
 	for i, w := range p.words {
 		c := g.columnAt(w.centre())
 		if i+1 < len(p.words) && g.columnAt(p.words[i+1].centre()) == c {
@@ -86,7 +86,7 @@ func (g *grid) divide(p phrase) []phrase {
 			break
 		}
 		part := newPhrase(p.words[start:i+1], p.order)
-		if !linesUp(part.Box, g.columns[c]) {
+		if shared &= alignments(part.Box, g.columns[c]); shared == 0 {
 			return []phrase{p}
 		}
 		parts, start = append(parts, part), i+1

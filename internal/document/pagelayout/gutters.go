@@ -2,6 +2,7 @@ package pagelayout
 
 import (
 	"cmp"
+	"math"
 	"slices"
 )
 
@@ -67,22 +68,33 @@ func gutter(margin, page Box, all []phrase, r rules) Box {
 	return g
 }
 
+// tallestCell is in lines.
+const tallestCell = 15
+
 // isCell reports whether the lines all[start:end] have a neighbour in a table's row,
 // drawn just before or after them.
 func isCell(all []phrase, start, end int, page Box) bool {
-	const tallest = 15 // lines
-	for start > 0 && end-start <= tallest && isUnder(all[start-1], all[start]) {
+	start, end = piled(all, start, end)
+	box := stack(all[start:end]).box()
+	isBeside := func(i int) bool {
+		from, to := piled(all, i, i+1)
+		other := stack(all[from:to]).box()
+		// Text that takes half the page is a cell only beside something much narrower.
+		isHalf := math.Abs(box.Width()/page.Width()-0.46) < 0.06 && other.Width() > box.Width()/2
+		return sameLine(box, other) && !isHalf
+	}
+	isBefore := start > 0 && all[start-1].Right < box.Left && !startsLower(all[start].Text) && isBeside(start-1)
+	isAfter := end < len(all) && all[end].Left > box.Right
+	return end-start <= tallestCell && (isBefore || isAfter && isBeside(end)) || isAfter && isNumber(all[end].Text) && sameLine(box, all[end].Box)
+}
+
+// piled extends all[start:end] by the lines above and below it, until it is taller than a cell.
+func piled(all []phrase, start, end int) (int, int) {
+	for start > 0 && end-start <= tallestCell && isUnder(all[start-1], all[start]) {
 		start--
 	}
-	for end < len(all) && end-start <= tallest && isUnder(all[end-1], all[end]) {
+	for end < len(all) && end-start <= tallestCell && isUnder(all[end-1], all[end]) {
 		end++
 	}
-	box := stack(all[start:end]).box()
-	// Text that takes half the page is a cell only beside a label.
-	isLabel := func(p phrase) bool {
-		return box.Width() < 0.4*page.Width() || box.Width() > 0.52*page.Width() || p.Width() < box.Width()/2
-	}
-	isBefore := start > 0 && all[start-1].Right < box.Left && sameLine(box, all[start-1].Box) && isLabel(all[start-1]) && !startsLower(all[start].Text)
-	isAfter := end < len(all) && all[end].Left > box.Right && sameLine(box, all[end].Box) && isLabel(all[end])
-	return end-start <= tallest && (isBefore || isAfter) || isAfter && isNumber(all[end].Text)
+	return start, end
 }

@@ -2,35 +2,46 @@ package pagelayout
 
 import "slices"
 
+// longestHeader is in lines.
+const longestHeader = 12
+
 // headerLength counts the lines of a table's header.
 func (g *grid) headerLength() int {
-	const longest = 12
-	n := 1
-	for ; n < min(len(g.lines), longest); n++ {
-		above, l := g.lines[n-1], g.lines[n]
-		if g.rules.across(above.Box, l.Box, g.box) && (l.hasLabel() || !above.hasSpan()) {
-			data := count(g.lines[:n], gridLine.isData)
-			if data > 1 || data > 0 && !g.lines[0].isData() && g.lines[0].hasLabel() && !slices.ContainsFunc(g.lines[:n], gridLine.hasSpan) {
-				break
-			}
-			return n
-		}
+	top := g.lines[:min(len(g.lines), longestHeader)]
+	if n := g.ruledHeader(top); n > 0 {
+		return n
 	}
-	// With no rule to go by, numbers start the body.
-	n = 1 + slices.IndexFunc(g.lines[1:min(len(g.lines), longest)], gridLine.isData)
-	if n > 0 && n+1 < len(g.lines) && g.lines[n-1].hasSpan() && !slices.ContainsFunc(g.lines[:n], gridLine.hasLabel) {
+	// With no rule to go by, numbers start the body, unless they are under a heading that spans.
+	n := 1 + slices.IndexFunc(top[1:], gridLine.isData)
+	if n > 0 && n+1 < len(g.lines) && top[n-1].hasSpan() && !slices.ContainsFunc(top[:n], gridLine.hasLabel) {
 		n++
 	}
-	for n > 1 && g.lines[n-1].isLabel() && !startsLower(g.lines[n-1].pieces[0].Text) {
+	for n > 1 && top[n-1].isLabel() && !startsLower(top[n-1].pieces[0].Text) {
 		n--
 	}
-	if count(g.lines[:n], gridLine.hasLabel) > 2 || g.lines[0].isData() {
+	if count(top[:n], gridLine.hasLabel) > 2 || top[0].isData() {
 		n = 1
 	}
-	if first := drawnTogether(g.lines)[0]; len(first) < min(len(g.lines), longest) && isOneRow(first) && !g.hasEntries(first) {
+	if first := drawnTogether(g.lines)[0]; len(first) < len(top) && isOneRow(first) && !g.hasEntries(first) {
 		n = max(n, len(first))
 	}
 	return max(n, 1)
+}
+
+// ruledHeader counts the lines above the first rule across the table, or is 0 if they hold data.
+func (g *grid) ruledHeader(top []gridLine) int {
+	for n := 1; n < len(top); n++ {
+		header := top[:n]
+		if !g.rules.across(top[n-1].Box, top[n].Box, g.box) || !top[n].hasLabel() && top[n-1].hasSpan() {
+			continue
+		}
+		data, isFlat := count(header, gridLine.isData), !slices.ContainsFunc(header, gridLine.hasSpan)
+		if data > 1 || data > 0 && isFlat && !top[0].isData() && (top[0].hasLabel() || clashes(top[:n-1], top[n-1])) {
+			return 0
+		}
+		return n
+	}
+	return 0
 }
 
 func (l gridLine) isData() bool { return l.hasLabel() && l.hasNumbers() }
@@ -86,5 +97,6 @@ func (g *grid) header(n int) [][]Cell {
 func (g *grid) continues(above, p piece, l gridLine) bool {
 	shares := func(q piece) bool { return q.first != p.first && above.first <= q.last && q.first <= above.last }
 	isSame := above.first == p.first && above.last == p.last
-	return !g.isRuled(above.Box, p.Box, p.first) && (isSame || !slices.ContainsFunc(l.pieces, shares) && gap(above.Box, p.Box) < tight)
+	isSecondNumber := isNumber(above.Text) && isNumber(p.Text) && !isUnfinished(above.Text) && l.hasLabel()
+	return !g.isRuled(above.Box, p.Box, p.first) && !isSecondNumber && (isSame || !slices.ContainsFunc(l.pieces, shares) && gap(above.Box, p.Box) < tight)
 }

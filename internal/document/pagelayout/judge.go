@@ -99,7 +99,7 @@ func (g *grid) isDoubtful(body []gridLine) bool {
 func standsOut(p piece, others []gridLine) (out bool) {
 	for _, l := range others {
 		if q, ok := l.at(p.first); ok {
-			if linesUp(p.Box, q.Box) || isValue(p.Text) && p.Overlap(q.Box).Width() > 0 {
+			if alignments(p.Box, q.Box) != 0 || isValue(p.Text) && p.Overlap(q.Box).Width() > 0 {
 				return false
 			}
 			out = true

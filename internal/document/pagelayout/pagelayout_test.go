@@ -243,7 +243,7 @@ func FuzzBlocks(f *testing.F) {
 			}
 		}
 		if left != 0 {
-			t.Fatalf("%d words are lost", left)
+			t.Fatalf("%d more words went in than came out", left)
 		}
 	})
 }
