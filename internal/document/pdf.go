@@ -243,7 +243,7 @@ func (p *pdfPage) blocks(n int, repeated map[uint32]bool) []Block {
 }
 
 // isGarbled spots text in fonts that do not say which letters they draw.
-func isGarbled(words []pdfium.Word) bool {
+func isGarbled(words []pagelayout.Word) bool {
 	all, odd := 0, 0
 	for _, w := range words {
 		for _, r := range w.Text {
@@ -268,7 +268,7 @@ func hasDrawing(p pdfium.Page) bool {
 	}
 	var dressing, bare []pdfium.Shape
 	for _, s := range p.Shapes {
-		holds := func(w pdfium.Word) bool { return s.Overlap(w.Box).Area() > w.Area()/2 }
+		holds := func(w pagelayout.Word) bool { return s.Overlap(w.Box).Area() > w.Area()/2 }
 		if s.Segments < intricate && (s.Area() > 0.9*p.Size.Area() || slices.ContainsFunc(p.Words, holds)) {
 			dressing = append(dressing, s)
 		} else if s.Segments > line || min(s.Width(), s.Height()) > thickRule {

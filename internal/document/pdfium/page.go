@@ -6,11 +6,8 @@ import (
 	"github.com/lendeye/lendeye/internal/document/pagelayout"
 )
 
-// A page is measured in the types that lay it out.
-type (
-	Box  = pagelayout.Box
-	Word = pagelayout.Word
-)
+// A Box is a rectangle in points.
+type Box = pagelayout.Box
 
 // A Page is what one page holds. Boxes are measured from its top left corner as
 // displayed, but those of Content with its text upright.

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf16"
+
+	"github.com/lendeye/lendeye/internal/document/pagelayout"
 )
 
 // lineEndHyphen is what PDFium puts for a hyphen that ends a line.
@@ -23,14 +25,14 @@ type textPage struct {
 }
 
 // words also returns the matrix that it measured them by.
-func (f *File) words(page uint64) ([]Word, matrix) {
+func (f *File) words(page uint64) ([]pagelayout.Word, matrix) {
 	t := textPage{File: f, handle: f.call("FPDFText_LoadPage", page)}
 	defer f.call("FPDFText_ClosePage", t.handle)
 	t.units = f.characters(t.handle)
 	t.upright = f.placed(page, t.up())
 	units, levels := t.units, t.levels()
 
-	words := make([]Word, 0, len(units)/5)
+	words := make([]pagelayout.Word, 0, len(units)/5)
 	var stem, script string // of the last word, while it ends in a superscript
 	for start := 0; start < len(units); start++ {
 		if t.isSpace(start) {
@@ -53,7 +55,7 @@ func (f *File) words(page uint64) ([]Word, matrix) {
 			units[last] = '-'
 		}
 		t.respell(start, last)
-		w, isRaised := Word{Text: string(utf16.Decode(units[start : last+1])), Box: from.Union(to)}, levels[start] == raised
+		w, isRaised := pagelayout.Word{Text: string(utf16.Decode(units[start : last+1])), Box: from.Union(to)}, levels[start] == raised
 		switch n := len(words) - 1; {
 		case isRaised && n >= 0 && len(words[n].Text) < longestWord:
 			if script == "" {
@@ -80,7 +82,7 @@ func bracketed(script string) string {
 }
 
 // runsInto reports whether next follows w with no space, and cannot be misread as more of a number.
-func runsInto(w, next Word) bool {
+func runsInto(w, next pagelayout.Word) bool {
 	return math.Abs(next.Left-w.Right) < next.Height()/8 && w.Overlap(next.Box).Height() > 0 && !unicode.IsDigit(rune(next.Text[0]))
 }
 
