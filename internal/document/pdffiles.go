@@ -43,40 +43,39 @@ func (u *unpacker) openPDF(ctx context.Context, data []byte) (contents, error) {
 func (f pdfFile) members(ctx context.Context, pinned []int, room int64) (members []member, err error) {
 	err = f.open(ctx, func(file *pdfium.File) error {
 		files, err := file.EmbeddedFiles(pinned, maxMembers+1)
-		for i := 0; i < len(files) && err == nil; i++ {
-			var m member
-			m, err = f.member(files[i], room)
-			members, room = append(members, m), room-m.size
-			if errors.Is(err, pdfium.ErrMemory) {
-				for _, rest := range files[i+1:] {
-					members = append(members, unreadMember(rest.Name, 0, wording.TooMuchUnpacked))
-				}
-			}
+		for _, e := range files {
+			members = append(members, unreadMember(e.Name, 0, wording.TooMuchUnpacked))
+		}
+		for i := 0; i < len(files) && err == nil && room > 0; i++ {
+			room, err = f.unpack(files[i], &members[i], room)
 		}
 		return err
 	})
-	if errors.Is(err, pdfium.ErrMemory) && members != nil {
+	if members != nil && (errors.Is(err, pdfium.ErrMemory) || errors.Is(err, errMemory)) {
 		err = nil
 	}
 	return members, err
 }
 
-func (f pdfFile) member(e pdfium.EmbeddedFile, room int64) (member, error) {
-	if room <= 0 {
-		return unreadMember(e.Name, 0, wording.TooMuchUnpacked), nil
-	}
+// unpack puts a file, or the reason why it is not read, in m. It returns the room that is left.
+func (f pdfFile) unpack(e pdfium.EmbeddedFile, m *member, room int64) (int64, error) {
 	size, err := e.Size()
 	switch {
 	case errors.Is(err, pdfium.ErrNotEmbedded):
-		return unreadMember(e.Name, 0, attachment.Damaged), nil
+		*m, err = unreadMember(e.Name, 0, attachment.Damaged), nil
 	case err != nil || size > attachment.MaxBytes:
-		return unreadMember(e.Name, size, attachment.TooManyBytes), err
+		*m = unreadMember(e.Name, size, attachment.TooManyBytes)
+	case size <= room:
+		if err := f.memory.hold(size); err != nil {
+			return 0, err
+		}
+		data, err := e.Bytes(size)
+		if err != nil {
+			return 0, err
+		}
+		*m = memberOf(e.Name, data)
 	}
-	data, err := e.Bytes(size)
-	if err != nil {
-		return unreadMember(e.Name, size, attachment.TooLong), err
-	}
-	return memberOf(e.Name, data), f.memory.hold(size)
+	return room - size, err
 }
 
 func unreadMember(name string, size int64, why attachment.Reason) member {
