@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/lendeye/lendeye/internal/document/pagelayout"
 	"github.com/lendeye/lendeye/internal/document/pdfium"
 	"github.com/lendeye/lendeye/internal/task"
 )
@@ -46,8 +47,9 @@ func (f pdfFile) open(ctx context.Context, use func(*pdfium.File) error) error {
 	return f.session.Open(ctx, f.data, f.memory.hold, use)
 }
 
-// pages reads every page, and gives nil for one that is damaged.
-func (f pdfFile) pages(ctx context.Context) (pages []*pdfPage, err error) {
+// pages reads every page, and gives nil for one that is damaged. HasFiles is about
+// the document's own embedded files.
+func (f pdfFile) pages(ctx context.Context) (pages []*pdfPage, hasFiles bool, err error) {
 	halves, ctx := errgroup.WithContext(ctx)
 	open := func(use func(*pdfium.File) error) {
 		halves.Go(func() error { return task.Guard(func() error { return f.open(ctx, use) }) })
@@ -58,7 +60,7 @@ func (f pdfFile) pages(ctx context.Context) (pages []*pdfPage, err error) {
 		if total > maxPages {
 			return tooLarge("2,000 pages, and it has %d", total)
 		}
-		pages = make([]*pdfPage, total)
+		pages, hasFiles = make([]*pdfPage, total), file.HasFiles()
 		halved = total >= manyPages && len(f.data) <= smallFile && !f.memory.whole
 		if !halved {
 			return f.readPages(file, pages, 1)
@@ -70,14 +72,10 @@ func (f pdfFile) pages(ctx context.Context) (pages []*pdfPage, err error) {
 	if halved && errors.Is(err, errMemory) { // one sandbox may still do
 		err = errCrowded
 	}
-	return pages, err
+	return pages, hasFiles, err
 }
 
-func convertPDF(ctx context.Context, f pdfFile) (*Document, error) {
-	pages, err := f.pages(ctx)
-	if err != nil {
-		return nil, err
-	}
+func pdfDocument(pages []*pdfPage) (*Document, error) {
 	if !slices.ContainsFunc(pages, func(p *pdfPage) bool { return p != nil }) {
 		return nil, damaged("it has no page that can be read")
 	}
@@ -163,10 +161,11 @@ type pdfPage struct {
 	area     float64
 	pictures []pdfium.Picture
 	minor    bool // the pictures may be mere dressing
+	hasFiles bool
 }
 
 func newPDFPage(p pdfium.Page) *pdfPage {
-	page := &pdfPage{text: layOut(p.Words, p.Rules), area: p.Size.Area(), pictures: p.Pictures}
+	page := &pdfPage{text: layOut(p.Content), area: p.Size.Area(), pictures: p.Pictures, hasFiles: p.HasFiles}
 	for _, r := range slices.Compact(p.Remarks) {
 		page.text += fmt.Sprintf("[%s: %s]\n", r.Label, r.Text)
 	}
@@ -184,6 +183,24 @@ func newPDFPage(p pdfium.Page) *pdfPage {
 		page.text += "[This page is blank.]\n"
 	}
 	return page
+}
+
+// layOut writes a page's words as lines, paragraphs and tables.
+func layOut(content pagelayout.Content) string {
+	var texts []string
+	for _, b := range pagelayout.Blocks(content) {
+		rows := make([][]string, len(b.Table))
+		for i, row := range b.Table {
+			for _, cell := range row {
+				if cell.Repeats {
+					cell.Text = merged(cell.Text)
+				}
+				rows[i] = append(rows[i], cell.Text)
+			}
+		}
+		texts = append(texts, b.Text+table(rows))
+	}
+	return strings.Join(texts, "\n")
 }
 
 // repeatedPictures finds, by checksum, the images that are on several pages.
@@ -226,7 +243,7 @@ func (p *pdfPage) blocks(n int, repeated map[uint32]bool) []Block {
 }
 
 // isGarbled spots text in fonts that do not say which letters they draw.
-func isGarbled(words []pdfium.Word) bool {
+func isGarbled(words []pagelayout.Word) bool {
 	all, odd := 0, 0
 	for _, w := range words {
 		for _, r := range w.Text {
@@ -251,7 +268,7 @@ func hasDrawing(p pdfium.Page) bool {
 	}
 	var dressing, bare []pdfium.Shape
 	for _, s := range p.Shapes {
-		holds := func(w pdfium.Word) bool { return s.Overlap(w.Box).Area() > w.Area()/2 }
+		holds := func(w pagelayout.Word) bool { return s.Overlap(w.Box).Area() > w.Area()/2 }
 		if s.Segments < intricate && (s.Area() > 0.9*p.Size.Area() || slices.ContainsFunc(p.Words, holds)) {
 			dressing = append(dressing, s)
 		} else if s.Segments > line || min(s.Width(), s.Height()) > thickRule {

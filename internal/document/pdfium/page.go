@@ -2,24 +2,22 @@ package pdfium
 
 import (
 	"hash/crc32"
-	"strings"
+
+	"github.com/lendeye/lendeye/internal/document/pagelayout"
 )
 
-// A Page is what one page holds. Boxes are measured from its top left corner
-// as displayed, but for Words on a page whose text runs sideways.
+// A Box is a rectangle in points.
+type Box = pagelayout.Box
+
+// A Page is what one page holds. Boxes are measured from its top left corner as
+// displayed, but those of Content with its text upright.
 type Page struct {
+	pagelayout.Content
 	Size     Box
-	Words    []Word // in the order in which the file draws them
 	Pictures []Picture
 	Shapes   []Shape
-	Rules    []Box // upright lines, such as those between a table's columns
 	Remarks  []Remark
-}
-
-// A Word is a run of characters without a space. Its box is as high as its font.
-type Word struct {
-	Text string
-	Box
+	HasFiles bool // some are pinned to it, which [File.EmbeddedFiles] lists
 }
 
 // A Picture is an image, a stamp or ink.
@@ -34,9 +32,6 @@ type Shape struct {
 	Segments int
 }
 
-// A Remark is a comment or a filled-in form field, which lie over the page's text.
-type Remark struct{ Label, Text string }
-
 // Read returns page n, counted from 1.
 func (f *File) Read(n int) (Page, error) {
 	var p Page
@@ -47,8 +42,13 @@ func (f *File) Read(n int) (Page, error) {
 			f.addGraphics(&p, f.call("FPDFPage_GetObject", page, uint64(i)), display)
 		}
 		var upright matrix
-		if p.Words, upright = f.words(page); upright != display {
-			p.Rules = nil
+		p.Words, upright = f.words(page)
+		turn := display.undone().then(upright)
+		for i, r := range p.Rules {
+			p.Rules[i] = turn.box(r.Left, r.Top, r.Right, r.Bottom)
+		}
+		for i, s := range p.Shades {
+			p.Shades[i].Box = turn.box(s.Left, s.Top, s.Right, s.Bottom)
 		}
 		f.addRemarks(&p, page, display)
 	})
@@ -68,8 +68,13 @@ func (f *File) resultBox(m matrix) Box {
 	return m.box(f.result(0), f.result(1), f.result(2), f.result(3))
 }
 
+func (f *File) matrixOf(object uint64) matrix {
+	f.call("FPDFPageObj_GetMatrix", object, f.scratch)
+	return matrix{f.result(0), f.result(1), f.result(2), f.result(3), f.result(4), f.result(5)}
+}
+
 func (f *File) addGraphics(p *Page, object uint64, m matrix) {
-	const path, picture, form, thin = 2, 3, 5, 2.5
+	const path, picture, form = 2, 3, 5
 	bounds := func() Box {
 		f.call("FPDFPageObj_GetBounds", object, f.scratch, f.scratch+4, f.scratch+8, f.scratch+12)
 		return f.resultBox(m).Overlap(p.Size)
@@ -81,13 +86,14 @@ func (f *File) addGraphics(p *Page, object uint64, m matrix) {
 		}
 	case path:
 		if b := bounds(); min(b.Width(), b.Height()) > thin {
-			p.Shapes = append(p.Shapes, Shape{b, f.int("FPDFPath_CountSegments", object)})
-		} else if b.Height() > 2*thin {
+			shape := Shape{b, f.int("FPDFPath_CountSegments", object)}
+			p.Shapes = append(p.Shapes, shape)
+			f.addRules(p, object, shape.Segments, m)
+		} else if max(b.Width(), b.Height()) > thin {
 			p.Rules = append(p.Rules, b)
 		}
 	case form:
-		f.call("FPDFPageObj_GetMatrix", object, f.scratch)
-		inner := matrix{f.result(0), f.result(1), f.result(2), f.result(3), f.result(4), f.result(5)}.then(m)
+		inner := f.matrixOf(object).then(m)
 		for i := range f.int("FPDFFormObj_CountObjects", object) {
 			f.addGraphics(p, f.call("FPDFFormObj_GetObject", object, uint64(i)), inner)
 		}
@@ -106,28 +112,4 @@ func (f *File) checksum(image uint64) uint32 {
 	f.call("FPDFImageObj_GetImageDataRaw", image, buffer, size)
 	raw, _ := f.memory.Read(uint32(buffer), uint32(size))
 	return crc32.ChecksumIEEE(raw)
-}
-
-func (f *File) addRemarks(p *Page, page uint64, display matrix) {
-	const link, stamp, ink, popup, widget = 2, 13, 15, 16, 20
-	for i := range f.int("FPDFPage_GetAnnotCount", page) {
-		annotation := f.call("FPDFPage_GetAnnot", page, uint64(i))
-		var r Remark
-		switch f.call("FPDFAnnot_GetSubtype", annotation) {
-		case link, popup:
-		case widget:
-			r.Label = "Field " + f.string("FPDFAnnot_GetFormFieldName", f.form, annotation)
-			r.Text = f.string("FPDFAnnot_GetFormFieldValue", f.form, annotation)
-		case stamp, ink:
-			f.call("FPDFAnnot_GetRect", annotation, f.scratch)
-			p.Pictures = append(p.Pictures, Picture{Box: f.resultBox(display).Overlap(p.Size)})
-			fallthrough
-		default:
-			r = Remark{"Comment", f.string("FPDFAnnot_GetStringValue", annotation, f.key("Contents"))}
-		}
-		f.call("FPDFPage_CloseAnnot", annotation)
-		if r.Text = strings.Join(strings.Fields(r.Text), " "); r.Text != "" {
-			p.Remarks = append(p.Remarks, r)
-		}
-	}
 }
