@@ -26,7 +26,7 @@ func TestAPackageImportsOnlyFromRowsBelowIt(t *testing.T) {
 		"sight",
 		"upstream translate ocrtest",
 		"config",
-		"wire document ocr",
+		"wire document ocr video",
 		"wording workspace fetch",
 		"attachment catalog",
 		"picture store payload backoff",
