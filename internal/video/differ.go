@@ -3,7 +3,6 @@ package video
 import (
 	"bytes"
 	"image"
-	"slices"
 )
 
 const (
@@ -51,36 +50,48 @@ type cell struct {
 
 // changedCells stops soon after it has found more than mostPointerCells.
 func changedCells(a, b *sample) (cells []cell) {
-	ay, au, av, half := a.planes()
-	by, bu, bv, _ := b.planes()
-	width := a.size.X
-	var pixels []image.Point
+	screen := image.Rectangle{Max: a.size}
 	for top := 0; top < a.size.Y && len(cells) <= mostPointerCells; top += cellSide {
-		bottom := min(top+cellSide, a.size.Y)
-		from, to := top/2*half, (bottom+1)/2*half
-		if bytes.Equal(ay[top*width:bottom*width], by[top*width:bottom*width]) &&
-			bytes.Equal(au[from:to], bu[from:to]) && bytes.Equal(av[from:to], bv[from:to]) {
+		if equal(a, b, image.Rect(0, top, a.size.X, top+cellSide).Intersect(screen)) {
 			continue
 		}
-		for left := 0; left < width; left += cellSide {
-			var sumY, sumU, sumV int
-			pixels = pixels[:0]
-			for y := top; y < bottom; y++ {
-				for x := left; x < min(left+cellSide, width); x++ {
-					i, j := y*width+x, y/2*half+x/2
-					dy, du, dv := int(ay[i])-int(by[i]), int(au[j])-int(bu[j]), int(av[j])-int(bv[j])
-					sumY, sumU, sumV = sumY+dy, sumU+du, sumV+dv
-					if largest(dy, du, dv) > sharp {
-						pixels = append(pixels, image.Pt(x, y))
-					}
+		for left := 0; left < a.size.X; left += cellSide {
+			if square := image.Rect(left, top, left+cellSide, top+cellSide).Intersect(screen); !equal(a, b, square) {
+				if pixels, changed := compare(a, b, square); changed {
+					cells = append(cells, cell{square.Min.Div(cellSide), pixels})
 				}
-			}
-			if len(pixels) >= fewestSharp || largest(sumY, sumU, sumV) > faint*cellSide*cellSide {
-				cells = append(cells, cell{image.Pt(left/cellSide, top/cellSide), slices.Clone(pixels)})
 			}
 		}
 	}
 	return cells
+}
+
+func equal(a, b *sample, r image.Rectangle) bool {
+	for y := r.Min.Y; y < r.Max.Y; y++ {
+		ay, au, av := a.row(y, r.Min.X, r.Max.X)
+		by, bu, bv := b.row(y, r.Min.X, r.Max.X)
+		if !bytes.Equal(ay, by) || y%2 == 0 && (!bytes.Equal(au, bu) || !bytes.Equal(av, bv)) {
+			return false
+		}
+	}
+	return true
+}
+
+// compare returns the pixels of a cell that have changed sharply, and whether its change is more than noise.
+func compare(a, b *sample, r image.Rectangle) (pixels []image.Point, changed bool) {
+	var sumY, sumU, sumV int
+	for y := r.Min.Y; y < r.Max.Y; y++ {
+		ay, au, av := a.row(y, r.Min.X, r.Max.X)
+		by, bu, bv := b.row(y, r.Min.X, r.Max.X)
+		for x := range ay {
+			dy, du, dv := int(ay[x])-int(by[x]), int(au[x/2])-int(bu[x/2]), int(av[x/2])-int(bv[x/2])
+			sumY, sumU, sumV = sumY+dy, sumU+du, sumV+dv
+			if largest(dy, du, dv) > sharp {
+				pixels = append(pixels, image.Pt(r.Min.X+x, y))
+			}
+		}
+	}
+	return pixels, len(pixels) >= fewestSharp || largest(sumY, sumU, sumV) > faint*cellSide*cellSide
 }
 
 func largest(a, b, c int) int { return max(a, -a, b, -b, c, -c) }

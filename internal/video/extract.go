@@ -4,41 +4,43 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"slices"
 	"time"
 )
 
-// maxSide is the longest side of a frame. Larger ones are scaled down.
-const maxSide = 1920
+// shrink is the filter that brings a frame's sides within maxSide.
+const (
+	maxSide = 1920
+	shrink  = "scale='min(iw,1920)':'min(ih,1920)':force_original_aspect_ratio=decrease"
+)
 
-// Frame returns the picture that is showing at a moment, as a PNG.
+// Frame returns the picture that is showing at a moment, as a JPEG, which tells those who
+// measure it that it has the noise of compression.
 func (f *FFmpeg) Frame(ctx context.Context, data []byte, at time.Duration) ([]byte, error) {
 	return limited(ctx, f, func(ctx context.Context) ([]byte, error) {
 		input, output := frameAt(data, at)
-		png, err := f.file(ctx, data, input, append(output, "-pix_fmt", "rgb24", "-c:v", "png", "-compression_level", "3", "-f", "image2pipe"))
-		if err == nil && len(png) == 0 {
+		jpeg, err := f.file(ctx, data, input, append(output, "-pix_fmt", "yuvj444p", "-c:v", "mjpeg", "-q:v", "2", "-bitexact", "-f", "image2pipe"))
+		if err == nil && len(jpeg) == 0 {
 			err = errNoFrame
 		}
-		return png, err
+		return jpeg, err
 	})
 }
 
 // frameAt returns the options that give one frame. A screen recorder writes none while nothing
 // moves, so it is the last frame before the moment, and not the next, that is wanted.
 func frameAt(data []byte, at time.Duration) (input, output []string) {
-	const holdLast = "tpad=stop=-1:stop_mode=clone,"
+	input = []string{"-threads", "1"} // more would decode past it
 	// In an MPEG stream, seeking can pass the key frame that is needed.
 	if at > 0 && !bytes.HasPrefix(data, []byte{0, 0, 1}) {
-		input, at = []string{"-noaccurate_seek", "-ss", seconds(at)}, 0
+		input, at = append(input, "-noaccurate_seek", "-ss", seconds(at)), 0
 	}
-	return input, slices.Concat(sampling(holdLast, time.Millisecond, at), []string{"-frames:v", "1"})
+	const holdLast, toJPEGColours = "tpad=stop=-1:stop_mode=clone,", ":out_color_matrix=bt601"
+	return input, []string{"-map", "0:V:0", "-vf", holdLast + sampling(time.Millisecond, at) + ",trim=end_frame=1,setpts=0," + shrink + toJPEGColours, "-frames:v", "1"}
 }
 
-// sampling returns the options that give the picture that is showing at each step from a start.
-func sampling(first string, step, start time.Duration) []string {
-	return []string{"-map", "0:V:0", "-vf", fmt.Sprintf(
-		"%sfps=1000/%d:start_time=%s:round=up,setpts=PTS-STARTPTS,scale='min(iw,%[4]d)':'min(ih,%[4]d)':force_original_aspect_ratio=decrease",
-		first, step.Milliseconds(), seconds(start), maxSide)}
+// sampling returns the filter that gives the picture that is showing at each step from a start.
+func sampling(step, start time.Duration) string {
+	return fmt.Sprintf("fps=1000/%d:start_time=%s:round=up", step.Milliseconds(), seconds(start))
 }
 
 func seconds(d time.Duration) string { return fmt.Sprintf("%.3f", d.Seconds()) }

@@ -15,10 +15,11 @@ type sample struct {
 
 func (s *sample) set(to *sample) { s.size, s.pix = to.size, append(s.pix[:0], to.pix...) }
 
-// planes returns the three planes, and the width of the last two.
-func (s *sample) planes() (y, u, v []byte, half int) {
-	y, colours := s.pix[:s.size.X*s.size.Y], s.pix[s.size.X*s.size.Y:]
-	return y, colours[:len(colours)/2], colours[len(colours)/2:], (s.size.X + 1) / 2
+// row returns a part of a row from each plane. It starts at an even pixel.
+func (s *sample) row(n, from, to int) (y, u, v []byte) {
+	colours := s.pix[s.size.X*s.size.Y:]
+	at := n / 2 * ((s.size.X + 1) / 2)
+	return s.pix[n*s.size.X:][from:to], colours[at:][from/2 : (to+1)/2], colours[len(colours)/2+at:][from/2 : (to+1)/2]
 }
 
 // brightness is that of a pixel inside the sample.

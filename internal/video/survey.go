@@ -47,7 +47,7 @@ func (f *FFmpeg) survey(ctx context.Context, data []byte, mostPixels int64) (Sur
 		return f.run(ctx, data, input, append(output, "-pix_fmt", "yuv420p", "-f", "yuv4mpegpipe"), w.read)
 	}
 	if p.frames*p.pixels <= mostPixels {
-		err = watch(nil, append(sampling("", w.step, 0), "-t", seconds(p.length+w.step)))
+		err = watch(nil, []string{"-map", "0:V:0", "-vf", sampling(w.step, 0) + "," + shrink, "-t", seconds(p.length + w.step)})
 	} else {
 		w.step = stepFor(mostSeeks)
 		for at := time.Duration(0); at < p.length && err == nil; at += w.step {
