@@ -47,6 +47,7 @@ import (
 	"github.com/lendeye/lendeye/internal/store"
 	"github.com/lendeye/lendeye/internal/task"
 	"github.com/lendeye/lendeye/internal/upstream"
+	"github.com/lendeye/lendeye/internal/video"
 	"github.com/lendeye/lendeye/internal/workspace"
 )
 
@@ -82,6 +83,8 @@ type Options struct {
 	Collect func()
 
 	now func() time.Time
+	// ffmpeg is the name of that program.
+	ffmpeg string
 	// own is Transport if the engine made it.
 	own *http.Transport
 }
@@ -165,7 +168,7 @@ func New(o Options) (*Engine, error) {
 	}
 	e.ocr = ocr.New(local)
 	e.readings = reading.New(reading.Options{
-		Store: e.store, Profiles: e.profiles, Processor: e.processor, Documents: e.converter,
+		Store: e.store, Profiles: e.profiles, Processor: e.processor, Documents: e.converter, FFmpeg: video.New(o.ffmpeg),
 		Readers: e.readers(), OCR: e.ocr, Tasks: e.tasks, Logger: o.Logger, Now: o.now,
 	})
 	e.preparer = prepare.New(e.profiles, e.readings, e.processor, o.Logger)
@@ -200,6 +203,7 @@ func (o Options) withDefaults() Options {
 	if o.now == nil {
 		o.now = time.Now
 	}
+	o.ffmpeg = cmp.Or(o.ffmpeg, "ffmpeg")
 	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
 	o.Offline = o.Offline || !slices.Contains([]string{"", "0", "false"}, os.Getenv("LENDEYE_OFFLINE"))
 	return o

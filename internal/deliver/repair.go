@@ -202,14 +202,16 @@ func (r rejection) aimed() []repair {
 }
 
 // withoutRecordings lists the repairs for a refusal of sound or video. The target is taken
-// to refuse all sound only if the refusal can mean nothing else. Video is sent only where it
-// is known to be taken, so its refusal is about these files.
+// to refuse all of either only if the refusal can mean nothing else.
 func (r rejection) withoutRecordings() []repair {
 	c := r.contents
-	videos := repair{name: "leave out video", lesson: sight.Lessons{Refused: ids(c.of(attachment.Video))}}
+	videos := repair{name: "take frames", lesson: sight.Lessons{Refused: ids(c.of(attachment.Video))}}
 	sounds := repair{name: "transcribe", lesson: sight.Lessons{Refused: ids(c.of(attachment.Audio))}}
 	if len(videos.lesson.Refused) == 0 && r.refusal.Limit == 0 {
 		sounds.lesson = sight.Lessons{NoAudio: true}
+	}
+	if r.refusal.RefusesAllVideo() {
+		videos.lesson = sight.Lessons{NoVideo: true}
 	}
 	if r.refusal.NamesVideo() {
 		return []repair{videos, sounds}
@@ -245,6 +247,8 @@ func (c contents) within(limits []picture.Limits) sight.Lessons {
 		lesson.NoPDF = true
 	case len(c.of(attachment.Audio)):
 		lesson.NoAudio = true
+	case len(c.of(attachment.Video)):
+		lesson.NoVideo, lesson.Refused = c.VideoInDoubt, ids(others)
 	default: // which kind was at fault is unknown
 		lesson.Refused = ids(others)
 	}

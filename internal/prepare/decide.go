@@ -133,12 +133,16 @@ func route(a *Attachment, e *expansion, p *Policy) decision {
 	case a.Part.Kind == wire.Picture && f.Type.MediaType != "image/svg+xml" &&
 		(kind == attachment.Other || kind == attachment.HTML || kind == attachment.Text):
 		return decision{asNote, attachment.Corrupt}
+	case a.Part.Kind == wire.Video && e.fetched && kind != attachment.Video && kind != attachment.Audio: // such as a player's page
+		return decision{asNote, wording.NoVideoAtURL}
 	case takesFile(a, e, p):
 		return decision{form: asFile}
 	case kind == attachment.Audio:
 		return decision{asReading, attachment.Deaf}
 	case p.converts(f.Type):
 		return decision{asText, attachment.Converted}
+	case kind == attachment.Video:
+		return decision{asNote, wording.NoFFmpeg}
 	}
 	return decision{asNote, attachment.Unsupported(f.Type)}
 }
@@ -157,7 +161,15 @@ func takesFile(a *Attachment, e *expansion, p *Policy) bool {
 	case attachment.Audio:
 		return p.takesAudio(p.transcribes)
 	}
-	return e.file.Type.Kind == attachment.Video && p.Profile.Video == catalog.Yes && !a.Direct
+	return e.file.Type.Kind == attachment.Video && p.takesVideo() && a.Times == nil
+}
+
+// routeFigure decides for a picture in a document, or a video's frame or sound.
+func routeFigure(e *expansion, p *Policy) decision {
+	if e.file.Type.Kind == attachment.Audio {
+		return decision{asReading, attachment.Deaf}
+	}
+	return routePicture(e.file, p)
 }
 
 func routePicture(f attachment.File, p *Policy) decision {
@@ -195,6 +207,8 @@ func appendDocument(outputs []output, o output, p *Policy) []output {
 	case text.Record.Missing != "":
 		o.decision = decision{asNote, text.Record.Missing}
 		return append(outputs, o)
+	case o.of.clip != nil:
+		o.why = wording.VideoConverted
 	case text.Excerpt.Omitted != "" || text.Excerpt.Partial:
 		o.why = wording.ConvertedInPart(text.Unit, text.Excerpt.Shown, text.Excerpt.Total)
 	}
@@ -212,7 +226,7 @@ func appendDocument(outputs []output, o output, p *Policy) []output {
 		next := output{from: o.from, of: o.of, text: b.Text, hasText: true}
 		if b.Figure != "" {
 			next = output{from: o.from, of: &figures[0], label: cmp.Or(b.Text, wording.UnlabelledFigure)}
-			next.decision, figures = routePicture(figures[0].file, p), figures[1:]
+			next.decision, figures = routeFigure(&figures[0], p), figures[1:]
 		}
 		outputs = append(outputs, next)
 	}
@@ -227,6 +241,8 @@ func hasRegularPart(o *output, w wire.Name) bool {
 		return false
 	case t.Kind == attachment.Picture || t.Kind == attachment.PDF:
 		return claimed(part.Kind) == t.Kind && (part.MediaType == t.MediaType || w.Traits().UntypedPictures)
+	case t.Kind == attachment.Video: // a part for documents would be refused
+		return part.Kind == wire.Video
 	}
 	return true
 }

@@ -4,13 +4,16 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"runtime"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/lendeye/lendeye/internal/attachment"
+	"github.com/lendeye/lendeye/internal/document"
 	"github.com/lendeye/lendeye/internal/reading"
 	"github.com/lendeye/lendeye/internal/wire"
+	"github.com/lendeye/lendeye/internal/wording"
 )
 
 // documentShare is the part of the context window that one document may fill. Those of one
@@ -29,6 +32,9 @@ type expansion struct {
 	// text is set for a document that was converted, and figures has one for each in its excerpt.
 	text    *reading.Text
 	figures []expansion
+	// clip is set too if the document is a video, and inVideo for its figures.
+	clip    *wording.Clip
+	inVideo bool
 	allowed allowance
 }
 
@@ -43,7 +49,7 @@ func (e expansion) hasPictures() bool {
 func (p *Preparer) expand(ctx context.Context, job reading.Job, attachments []Attachment, policy Policy) []expansion {
 	documents := map[int]int{} // in each message
 	for i := range attachments {
-		if part := &attachments[i].Part; part.Kind == wire.Document {
+		if part := &attachments[i].Part; part.Kind == wire.Document || part.Kind == wire.Video {
 			documents[part.Message]++
 		}
 	}
@@ -86,43 +92,61 @@ func (p *Preparer) expandOne(ctx context.Context, job reading.Job, a *Attachment
 	}
 	switch route(a, &e, policy).form {
 	case asPicture:
-		e.normalised = p.normaliseIfDirect(ctx, a, e.file)
+		if a.Direct {
+			e.normalised = new(p.normalise(ctx, e.file))
+		}
 	case asText:
 		job.Effort = max(job.Effort, reading.LocalOnly) // a token count has to include the text
-		e.text = new(p.readings.Excerpt(ctx, job, e.file, a.Pages, tokens))
+		if p.readings.Watches(e.file.Type) {
+			text, clip := p.readings.Watch(ctx, job, e.file, a.Times, policy.framesIn(tokens))
+			e.text, e.clip = &text, &clip
+		} else {
+			e.text = new(p.readings.Excerpt(ctx, job, e.file, a.Pages, tokens))
+		}
 		a.converted = a.converted || e.text.Record.Fresh
 		e.text.Record.Fresh = a.converted
-		for _, block := range e.text.Excerpt.Blocks {
-			if block.Figure == "" || e.allowed.brief {
-				continue
-			}
-			figure := expansion{file: p.readings.Figure(ctx, job, e.file, block.Figure), allowed: allowance{pixels: e.allowed.pixels}}
-			if routePicture(figure.file, policy).form == asPicture {
-				figure.normalised = p.normaliseIfDirect(ctx, a, figure.file)
-			}
-			e.figures = append(e.figures, figure)
+		if !e.allowed.brief {
+			e.figures = p.expandFigures(ctx, job, a, &e, policy)
 		}
 	}
 	return e
 }
 
-func (p *Preparer) normaliseIfDirect(ctx context.Context, a *Attachment, f attachment.File) *encodedPicture {
-	if !a.Direct {
-		return nil
+// expandFigures takes out the figures of a document's excerpt. A video's are taken out side by side,
+// and normalised, since it was lendeye that made them.
+func (p *Preparer) expandFigures(ctx context.Context, job reading.Job, a *Attachment, e *expansion, policy *Policy) []expansion {
+	blocks := slices.DeleteFunc(slices.Clone(e.text.Excerpt.Blocks), func(b document.Block) bool { return b.Figure == "" })
+	figures, inVideo := make([]expansion, len(blocks)), e.clip != nil
+	var group errgroup.Group
+	group.SetLimit(1)
+	if inVideo {
+		group.SetLimit(runtime.GOMAXPROCS(0))
 	}
-	return new(p.normalise(ctx, f))
+	for i, block := range blocks {
+		figure := &figures[i]
+		*figure = expansion{file: attachment.Missing(attachment.Failed), inVideo: inVideo, allowed: allowance{pixels: e.allowed.pixels}}
+		p.spawn(&group, func() {
+			figure.file = p.readings.Figure(ctx, job, e.file, block.Figure)
+			if (a.Direct || inVideo) && routeFigure(figure, policy).form == asPicture {
+				figure.normalised = new(p.normalise(ctx, figure.file))
+			}
+		})
+	}
+	_ = group.Wait() // the steps return no errors
+	return figures
 }
 
 // resolve fetches a reference, once for a request. Paths and file: URLs are never read.
 func (p *Preparer) resolve(ctx context.Context, job reading.Job, a *Attachment) attachment.File {
+	anyVideo := attachment.Type{Kind: attachment.Video, MediaType: "video/mp4"}
 	switch {
-	case a.Part.Kind == wire.Video:
-		return attachment.Missing(attachment.Unsupported(attachment.Type{}))
 	case !attachment.IsURL(a.Part.URL):
 		if f, ok := p.readings.Uploaded(ctx, job, a.Part.FileID); ok {
 			return f
 		}
 		return attachment.Missing(attachment.HeldElsewhere)
+	case a.Part.Kind == wire.Video && !p.readings.Takes(anyVideo) && !p.readings.Watches(anyVideo):
+		return attachment.Missing(wording.NoFFmpeg)
 	case a.fetched == nil:
 		a.fetched = new(p.readings.FetchAt(ctx, job, a.Part.URL, a.Part.Position))
 	}

@@ -32,18 +32,25 @@ func (l *likeness) needsReading() bool { return l == nil || l.depth == 0 || l.Un
 // findLikenesses sets the likeness of the described pictures that have one. Each depends only on
 // the pictures before it.
 func (x *Preparation) findLikenesses(ctx context.Context, job reading.Job, outputs []output, results []result) {
-	if x.target == nil { // the files are in no conversation
-		return
-	}
 	var pictures []int
+	for i := range outputs {
+		if isFrame(&outputs[i], &results[i]) && (x.target != nil || outputs[i].of.inVideo) {
+			pictures = append(pictures, i)
+		}
+		// Files that are in no conversation are each told alone.
+		if i == len(outputs)-1 || x.target == nil && outputs[i+1].from != outputs[i].from {
+			x.compareFrames(ctx, job, pictures, outputs, results)
+			pictures = nil
+		}
+	}
+}
+
+// compareFrames sets the likenesses among some of the outputs.
+func (x *Preparation) compareFrames(ctx context.Context, job reading.Job, pictures []int, outputs []output, results []result) {
 	var frames []reading.Frame
 	frameOf, recent := map[int]int{}, map[int][]attachment.File{} // by output; by width, the nearest first
-	for i := range outputs {
+	for _, i := range pictures {
 		f := results[i].file
-		if !isFrame(&outputs[i], &results[i]) {
-			continue
-		}
-		pictures = append(pictures, i)
 		earlier := recent[f.Picture.Width]
 		if len(earlier) > 0 && earlier[0].Digest == f.Digest {
 			continue
@@ -82,10 +89,10 @@ func follow(change reading.Change, earlier int, before *likeness) *likeness {
 	return &likeness{change, earlier, before.first, (before.depth + 1) % wholeEvery}
 }
 
-// isFrame reports whether an output is a still picture of its own that is described.
+// isFrame reports whether an output is a still picture of its own, or a video's, that is described.
 func isFrame(o *output, r *result) bool {
 	p := r.file.Picture
-	return o.unless(r.inline.trouble).form == asReading && o.label == "" && r.file.Trouble == "" &&
+	return o.unless(r.inline.trouble).form == asReading && (o.label == "" || o.of.inVideo) && r.file.Trouble == "" &&
 		min(p.Width, p.Height) >= leastFrameSide && !p.Animated
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/lendeye/lendeye/internal/task"
 	"github.com/lendeye/lendeye/internal/upstream"
 	"github.com/lendeye/lendeye/internal/wire"
+	"github.com/lendeye/lendeye/internal/wording"
 	"github.com/lendeye/lendeye/internal/workspace"
 )
 
@@ -90,10 +91,14 @@ func inspect(f *workspace.File, name string) attachment.Identity {
 // noteOnly says why a type of file can only become a note, for a target and all its fallbacks, or is empty.
 func (p *Preparer) noteOnly(job reading.Job, t attachment.Type, name string, to *upstream.Target) attachment.Reason {
 	switch {
-	case p.readings.Takes(t), t.Kind == attachment.Video && strings.EqualFold(filepath.Ext(name), ".m4a"): // its end may show it to be sound
+	case p.readings.Takes(t), p.readings.Watches(t):
 		return ""
-	case t.Kind == attachment.Other || t.Kind == attachment.Video:
+	case t.Kind == attachment.Video && strings.EqualFold(filepath.Ext(name), ".m4a"): // its end may show it to be sound
+		return ""
+	case t.Kind == attachment.Other:
 		return attachment.Unsupported(t)
+	case t.Kind == attachment.Video && to == nil:
+		return wording.NoFFmpeg
 	case to == nil || len(to.Settings().Fallbacks) > 0:
 		return ""
 	}

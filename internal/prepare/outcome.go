@@ -59,6 +59,7 @@ func (o *Outcome) noteCut(first *output, r *result) {
 	case allowed.tokens > 0 && len(r.record.Whole()) > allowed.room():
 		o.Reason = attachment.Shortened
 	case allowed.tokens > 0 && text != nil && (text.Excerpt.Omitted != "" || text.Excerpt.Partial):
+	case allowed.tokens > 0 && first.of.clip != nil && first.of.clip.Shown < first.of.clip.Found:
 	default:
 		return
 	}

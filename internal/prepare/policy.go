@@ -61,8 +61,11 @@ func (p *Policy) refuses(id string) bool {
 	return p.DescribeAll || slices.Contains(p.Profile.Lessons.Refused, id)
 }
 
-// couldInline reports whether an attachment is a picture whose fate depends on the verdict.
-func (p *Policy) couldInline(a Attachment) bool {
+// needsVerdict reports whether an attachment is a picture or a video whose fate depends on the verdict.
+func (p *Policy) needsVerdict(a Attachment) bool {
+	if a.Part.Kind == wire.Video || a.File.Type.Kind == attachment.Video {
+		return a.File.Trouble == "" && !a.Part.Fixed && (p.Profile.Video != catalog.Yes || !p.takesVideo())
+	}
 	if a.Part.isReference() {
 		return a.Part.Kind == wire.Picture && !a.Part.Fixed && p.takesReference(&a.Part)
 	}
@@ -79,6 +82,11 @@ func (p *Policy) takesAudio(alternative bool) bool {
 	return !p.Profile.Lessons.NoAudio && (known == catalog.Yes || known == catalog.Unknown && !alternative)
 }
 
+// takesVideo doubts as pictures do.
+func (p *Policy) takesVideo() bool {
+	return p.Profile.Video != catalog.No && !p.Profile.Lessons.NoVideo
+}
+
 // takesReference reports whether a URL or a file id can go on as it is. Only the provider
 // can open a file id, so doubt sends it.
 func (p *Policy) takesReference(part *Part) bool {
@@ -91,7 +99,7 @@ func (p *Policy) takesReference(part *Part) bool {
 	case part.Kind == wire.Audio:
 		return p.takesAudio(fetchable)
 	case part.Kind == wire.Video:
-		return p.Profile.Video == catalog.Yes
+		return p.takesVideo()
 	}
 	return p.takesPDF() || !fetchable && p.Profile.PDF == catalog.Unknown && !p.Profile.Lessons.NoPDF
 }

@@ -25,6 +25,7 @@ import (
 	"github.com/lendeye/lendeye/internal/sight"
 	"github.com/lendeye/lendeye/internal/task"
 	"github.com/lendeye/lendeye/internal/upstream"
+	"github.com/lendeye/lendeye/internal/video"
 	"github.com/lendeye/lendeye/internal/wire"
 	"github.com/lendeye/lendeye/internal/wording"
 )
@@ -97,6 +98,8 @@ type Attachment struct {
 	// length, and WholePages the limit on a document's.
 	Pages                    document.Pages
 	WholeReading, WholePages bool
+	// Times picks moments of a video.
+	Times video.Times
 
 	fetched   *attachment.File // what its URL gave this request
 	converted bool             // for this request
@@ -214,11 +217,12 @@ func (x *Preparation) Run(ctx context.Context, policy Policy) Prepared {
 	defer done()
 	job.Origin, job.Effort, job.Deadline = cmp.Or(x.target, job.Origin), policy.Effort, deadline
 	policy.transcribes = job.Registry.Settings.Eyes.Transcriber != "" || p.readings.Takes(attachment.Type{Kind: attachment.Audio, MediaType: "audio/wav"})
-	policy.converts, policy.cut = p.readings.Takes, r.cutOf(policy.Profile.Lessons.Cuts)
+	policy.converts = func(t attachment.Type) bool { return p.readings.Takes(t) || p.readings.Watches(t) }
+	policy.cut = r.cutOf(policy.Profile.Lessons.Cuts)
 
-	// The verdict is worth a wait only for pictures, and whether documents hold any shows
+	// The verdict is worth a wait only for pictures and video, and whether documents hold any shows
 	// only once they are expanded.
-	if slices.ContainsFunc(r.attachments, policy.couldInline) {
+	if slices.ContainsFunc(r.attachments, policy.needsVerdict) {
 		policy = x.resolveVerdict(ctx, policy)
 	}
 	expansions := p.expand(ctx, job, r.attachments, policy)

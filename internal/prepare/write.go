@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/lendeye/lendeye/internal/attachment"
+	"github.com/lendeye/lendeye/internal/catalog"
 	"github.com/lendeye/lendeye/internal/picture"
 	"github.com/lendeye/lendeye/internal/reading"
 	"github.com/lendeye/lendeye/internal/sight"
@@ -37,6 +38,8 @@ type Contents struct {
 	Loads []Load
 	Talk  int
 	Cut   sight.Cut
+	// VideoInDoubt says that nothing is known of whether the target takes video.
+	VideoInDoubt bool
 }
 
 // An InlinedFile is a file or a reference that is sent.
@@ -54,6 +57,7 @@ type InlinedFile struct {
 func write(outputs []output, results []result, policy Policy, tools func() wording.Tools) Prepared {
 	out := Prepared{Policy: policy, Edits: make([]wire.Edit, 0, len(outputs)), Outcomes: make([]Outcome, 0, len(outputs))}
 	out.Contents.Cut, out.Contents.Loads = policy.cut, make([]Load, 0, len(outputs))
+	out.Contents.VideoInDoubt = policy.Profile.Video == catalog.Unknown
 	for i := 0; i < len(outputs); {
 		a := outputs[i].from
 		load := Load{Key: a.key(), Message: a.Part.Message, MessageSize: a.Part.MessageSize, Answered: policy.answered(a)}
@@ -174,7 +178,9 @@ func documentText(o *output, file wording.File) string {
 		return file.Brief(o.text)
 	}
 	var lines []string
-	if t := o.of.text; o.opening {
+	if t := o.of.text; o.opening && o.of.clip != nil {
+		lines = append(lines, file.Video(*o.of.clip))
+	} else if o.opening {
 		e := t.Excerpt
 		lines = append(lines, file.Document(wording.Excerpt{By: t.Record.By, Unit: t.Unit, Shown: e.Shown, Omitted: e.Omitted, Total: e.Total}))
 	}

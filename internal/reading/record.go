@@ -91,6 +91,7 @@ const (
 	documentSuffix = "/document"
 	localSuffix    = "/local"
 	sceneSuffix    = "/scene"
+	surveySuffix   = "/video"
 	changeSuffix   = "/change"
 	figureInfix    = "/figure/"
 	lookInfix      = "/look/"

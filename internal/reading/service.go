@@ -21,6 +21,7 @@ import (
 	"github.com/lendeye/lendeye/internal/store"
 	"github.com/lendeye/lendeye/internal/task"
 	"github.com/lendeye/lendeye/internal/upstream"
+	"github.com/lendeye/lendeye/internal/video"
 )
 
 // mostRetries bounds the background retries that one request sets off.
@@ -47,6 +48,8 @@ type Options struct {
 	Processor *picture.Processor
 	// Documents takes the figures out of documents.
 	Documents *document.Converter
+	// FFmpeg looks through videos.
+	FFmpeg *video.FFmpeg
 	// Readers are tried in order for the types that they take, and before any model.
 	Readers []Reader
 	// OCR reads pictures when no model does, and checks the models.
@@ -62,6 +65,7 @@ type Service struct {
 	profiles  *sight.Profiles
 	processor *picture.Processor
 	documents *document.Converter
+	ffmpeg    *video.FFmpeg
 	readers   []Reader
 	local     localOCR
 	tasks     *task.Group
@@ -79,7 +83,7 @@ type Service struct {
 // New returns a service.
 func New(o Options) *Service {
 	return &Service{
-		store: o.Store, profiles: o.Profiles, processor: o.Processor, documents: o.Documents,
+		store: o.Store, profiles: o.Profiles, processor: o.Processor, documents: o.Documents, ffmpeg: o.FFmpeg,
 		readers: o.Readers, local: localOCR{o.OCR, budget.New(ocrBudget)}, tasks: o.Tasks, log: o.Logger, now: o.Now,
 		backoff:  backoff.New[string](sight.FirstBackoff, sight.LongestBackoff, o.Now),
 		restored: cache.New(2<<20, func(key string, _ time.Time) int { return len(key) + 24 }),

@@ -106,7 +106,7 @@ func (e *Entry) add(record store.Record, derived bool) {
 		return
 	case record.Name == e.Digest+readingSuffix:
 		e.Record = reading
-	case record.Name == e.Digest+textSuffix:
+	case record.Name == e.Digest+textSuffix, record.Name == e.Digest+surveySuffix:
 		e.Record = Record{Reading: reading.Reading}
 	case record.Name == e.Digest+documentSuffix && reading.Missing == "":
 		e.Record.Method, e.Record.By = attachment.ByConversion, converterName

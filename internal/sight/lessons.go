@@ -25,6 +25,7 @@ type Lessons struct {
 	Flatten bool `json:"flatten,omitzero"`
 	NoPDF   bool `json:"no_pdf,omitzero"`
 	NoAudio bool `json:"no_audio,omitzero"`
+	NoVideo bool `json:"no_video,omitzero"`
 	// Redraw lists, by id, pictures that pass only when encoded afresh.
 	Redraw []string `json:"redraw,omitzero"`
 	// Refused lists, by id, attachments that do not pass in any form.
@@ -59,6 +60,7 @@ func (l Lessons) Add(m Lessons) Lessons {
 		Flatten:       l.Flatten || m.Flatten,
 		NoPDF:         l.NoPDF || m.NoPDF,
 		NoAudio:       l.NoAudio || m.NoAudio,
+		NoVideo:       l.NoVideo || m.NoVideo,
 		Redraw:        latest(l.Redraw, m.Redraw),
 		Refused:       latest(l.Refused, m.Refused),
 		Flagged:       latest(l.Flagged, m.Flagged),

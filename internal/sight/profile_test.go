@@ -78,7 +78,7 @@ func TestLessonsOnlyTightenAndHoldForOneModel(t *testing.T) {
 
 func TestAddingLessonsLosesNoField(t *testing.T) {
 	all := Lessons{
-		Limits: catalog.Limits{MaxPictures: 1}, Window: 1, Move: true, Flatten: true, NoPDF: true, NoAudio: true,
+		Limits: catalog.Limits{MaxPictures: 1}, Window: 1, Move: true, Flatten: true, NoPDF: true, NoAudio: true, NoVideo: true,
 		Redraw: []string{"a"}, Refused: []string{"b"}, StaleThinking: []uint64{1}, Translation: translate.Lessons{MaxOutput: 1},
 		Flagged: []string{"c"}, Heard: []Heard{{Key: "d"}}, Lifted: []uint64{2}, Tidy: wire.Tidy{Order: true}, Cuts: []Cut{{Count: 1}},
 	}

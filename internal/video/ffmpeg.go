@@ -19,6 +19,7 @@ import (
 
 	"github.com/lendeye/lendeye/internal/attachment"
 	"github.com/lendeye/lendeye/internal/budget"
+	"github.com/lendeye/lendeye/internal/task"
 	"github.com/lendeye/lendeye/internal/wording"
 )
 
@@ -76,7 +77,7 @@ func (f *FFmpeg) run(ctx context.Context, data []byte, input, output []string, r
 	}, input, []string{"-i", "cache:pipe:0", "-map_metadata", "-1"}, output, []string{"pipe:1"})...)
 	var complaints tail
 	cmd.Stdin, cmd.Stderr, cmd.WaitDelay = bytes.NewReader(data), &complaints, time.Second
-	killAsGroup(cmd)
+	task.KillAsGroup(cmd)
 	stdout, err := cmd.StdoutPipe()
 	if err == nil {
 		err = cmd.Start()

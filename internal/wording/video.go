@@ -19,7 +19,7 @@ const (
 )
 
 // VideoConverted is the reason that the caller is given for a video that was not sent as it is.
-const VideoConverted attachment.Reason = "the model does not take video, so it got frames"
+const VideoConverted attachment.Reason = "converted to frames"
 
 // VideoSound names a video's sound track.
 const VideoSound = "the video's sound"
