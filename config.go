@@ -72,6 +72,8 @@ type Abilities struct {
 	PDF *bool
 	// Audio says whether it takes sound.
 	Audio *bool
+	// Video says whether it takes video.
+	Video *bool
 	// ToolPictures says whether it takes pictures inside tool results.
 	ToolPictures *bool
 }

@@ -7,3 +7,9 @@ func (o Options) WithClock(now func() time.Time) Options {
 	o.now = now
 	return o
 }
+
+// WithFFmpeg returns options under which ffmpeg has another name.
+func (o Options) WithFFmpeg(program string) Options {
+	o.ffmpeg = program
+	return o
+}

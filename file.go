@@ -10,7 +10,6 @@ import (
 	"github.com/lendeye/lendeye/internal/attachment"
 	"github.com/lendeye/lendeye/internal/catalog"
 	"github.com/lendeye/lendeye/internal/config"
-	"github.com/lendeye/lendeye/internal/document"
 	"github.com/lendeye/lendeye/internal/picture"
 	"github.com/lendeye/lendeye/internal/prepare"
 	"github.com/lendeye/lendeye/internal/reading"
@@ -40,7 +39,7 @@ func asInvalid(err error) error {
 	return invalidError{err}
 }
 
-// A File is something to attach or to read: a picture, a document, text or audio.
+// A File is something to attach or to read: a picture, a document, text, audio or video.
 // One that cannot be opened or read is no error. It becomes a note.
 type File struct {
 	// Path is a path as people paste it (quoted, escaped, file://, ~), an http or
@@ -52,6 +51,7 @@ type File struct {
 	// Name is a file name for Data.
 	Name string
 	// Pages picks some of a document's pages, as in "1-5,9". Empty means all that fit.
+	// For a video it picks moments and stretches, as in "1:05" or "0:10-0:30".
 	Pages string
 }
 
@@ -62,10 +62,6 @@ func (e *Engine) open(ctx context.Context, job reading.Job, to *upstream.Target,
 	}
 	opened := make([]prepare.Attachment, len(files))
 	for i, f := range files {
-		pages, err := document.ParsePages(f.Pages)
-		if err != nil {
-			return nil, invalidError{err}
-		}
 		switch {
 		case f.Data != nil:
 			name := cmp.Or(f.Name, f.Path)
@@ -86,7 +82,9 @@ func (e *Engine) open(ctx context.Context, job reading.Job, to *upstream.Target,
 		default:
 			opened[i] = e.preparer.Open(ctx, job, e.current.Load().paths, f.Path, to)
 		}
-		opened[i].Pages = pages
+		if err := opened[i].Pick(f.Pages); err != nil {
+			return nil, invalidError{err}
+		}
 	}
 	return opened, nil
 }
@@ -94,7 +92,7 @@ func (e *Engine) open(ctx context.Context, job reading.Job, to *upstream.Target,
 // prepare returns what a model gets for some files, when no request is sent. Without a target, the
 // model is one of which only the verdict is known.
 func (e *Engine) prepare(ctx context.Context, job reading.Job, files []prepare.Attachment, to *upstream.Target, verdict sight.Verdict, tools Tools) prepare.Prepared {
-	policy := prepare.Policy{Profile: sight.Profile{Verdict: verdict, Audio: catalog.No}, Effort: job.Effort}
+	policy := prepare.Policy{Profile: sight.Profile{Verdict: verdict, Audio: catalog.No, Video: catalog.No}, Effort: job.Effort}
 	for i := 0; i < len(files) && verdict == sight.Blind; i++ {
 		files[i].Part.Message = i // they go to no one message, so each has a document's whole share
 	}

@@ -72,7 +72,7 @@ func newRig(t *testing.T, model fake.Model, changes ...func(*lendeye.Config)) *r
 	}
 	r.options = lendeye.Options{
 		Config: c, Home: t.TempDir(), Offline: true, Transport: r, Logger: slog.New(slog.NewTextHandler(&r.log, nil)),
-	}.WithClock(func() time.Time { return time.Now().Add(time.Duration(r.skipped.Load())) })
+	}.WithClock(func() time.Time { return time.Now().Add(time.Duration(r.skipped.Load())) }).WithFFmpeg("no-such-ffmpeg")
 	// Rigs share one compiled PDF engine.
 	if err := errors.Join(os.MkdirAll(doctest.CacheDir(), 0o700), os.Symlink(doctest.CacheDir(), filepath.Join(r.options.Home, "cache"))); err != nil {
 		t.Log(err)

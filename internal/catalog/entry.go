@@ -54,6 +54,7 @@ type entry struct {
 	Capabilities  capabilities
 	RemoteHost    string `json:"remote_host"`          // Ollama
 	ImageIn       *bool  `json:"supports_image_in"`    // Moonshot
+	VideoIn       *bool  `json:"supports_video_in"`    // Moonshot
 	ImageInput    *bool  `json:"supports_image_input"` // Fireworks
 
 	// Codex.
@@ -146,6 +147,7 @@ func (e entry) model() Model {
 		Pictures:  cmp.Or(said(c.Vision), said(c.Image.Supported), said(e.ImageIn), said(e.ImageInput)),
 		PDF:       said(c.PDF.Supported),
 		Audio:     said(c.Audio),
+		Video:     said(e.VideoIn),
 		MaxOutput: cmp.Or(e.TopProvider.MaxOutput, e.MaxTokens, e.OutputTokenLimit, c.Limits.MaxOutput),
 		Window: cmp.Or(e.LoadedContextLength, e.ContextLength, e.ContextWindow, e.MaxContextLength, e.MaxModelLen,
 			e.MaxInputTokens, e.InputTokenLimit, c.Limits.Window),

@@ -56,7 +56,7 @@ func TestAProvidersListIsToldByItsShape(t *testing.T) {
 	}{
 		"plain":     {`{"data":[{"id":"m","owned_by":"system"}]}`, catalog.Model{}},
 		"Together":  {`[{"id":"m","context_length":9,"pricing":{"input":1}}]`, catalog.Model{Window: 9}},
-		"Moonshot":  {`{"data":[{"id":"m","context_length":9,"supports_image_in":true}]}`, catalog.Model{Pictures: yes, Window: 9}},
+		"Moonshot":  {`{"data":[{"id":"m","context_length":9,"supports_image_in":true,"supports_video_in":true}]}`, catalog.Model{Pictures: yes, Video: yes, Window: 9}},
 		"Fireworks": {`{"data":[{"id":"m","supports_image_input":false}]}`, catalog.Model{Pictures: no}},
 		"vLLM":      {`{"data":[{"id":"m","owned_by":"vllm","max_model_len":9}]}`, catalog.Model{Window: 9}},
 		"Codex":     {`{"models":[{"slug":"m","context_window":9,"input_modalities":["text","image"]}]}`, catalog.Model{Pictures: yes, PDF: no, Audio: no, Window: 9}},
@@ -66,7 +66,7 @@ func TestAProvidersListIsToldByItsShape(t *testing.T) {
 		"OpenRouter": {`{"data":[{"id":"m","name":"M","context_length":9,"top_provider":{"max_completion_tokens":3},"supported_parameters":["reasoning"],
 			"architecture":{"input_modalities":["text","image","file"],"output_modalities":["text"]},
 			"pricing":{"prompt":"0.0000003","completion":"0.0000025","input_cache_read":"0.00000003"}}]}`,
-			catalog.Model{Pictures: yes, PDF: yes, Audio: no, Window: 9, MaxOutput: 3, Reasons: true, Price: &catalog.Price{Input: 0.3, Output: 2.5, CachedInput: 0.03}}},
+			catalog.Model{Pictures: yes, PDF: yes, Audio: no, Video: no, Window: 9, MaxOutput: 3, Reasons: true, Price: &catalog.Price{Input: 0.3, Output: 2.5, CachedInput: 0.03}}},
 		"Anthropic": {`{"data":[{"id":"m","max_input_tokens":9,"max_tokens":3,"capabilities":{"image_input":{"supported":true},"pdf_input":{"supported":false}}}]}`,
 			catalog.Model{Pictures: yes, PDF: no, Window: 9, MaxOutput: 3}},
 		"Mistral": {`{"data":[{"id":"m","aliases":["n"],"max_context_length":9,"deprecation":null,"capabilities":{"completion_chat":true,"vision":false}}]}`,

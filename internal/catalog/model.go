@@ -40,6 +40,7 @@ type Model struct {
 	Pictures  Answer   `json:"pictures,omitzero"`
 	PDF       Answer   `json:"pdf,omitzero"`
 	Audio     Answer   `json:"audio,omitzero"`
+	Video     Answer   `json:"video,omitzero"`
 	Window    int      `json:"window,omitzero"`
 	MaxOutput int      `json:"max_output,omitzero"`
 	Price     *Price   `json:"price,omitzero"`
@@ -59,6 +60,7 @@ func (m *Model) setModalities(in, out []string) {
 		m.Pictures = answer(slices.Contains(in, "image"))
 		m.PDF = answer(slices.Contains(in, "pdf") || slices.Contains(in, "file"))
 		m.Audio = answer(slices.Contains(in, "audio"))
+		m.Video = answer(slices.Contains(in, "video"))
 	}
 	m.Generator = m.Generator || slices.ContainsFunc(out, func(kind string) bool { return kind != "text" })
 }

@@ -161,7 +161,7 @@ func listLlamaCpp(ctx context.Context, e Endpoint, plain page) (_ []Model, err e
 	}
 	var props struct {
 		Role       string
-		Modalities struct{ Vision, Audio *bool }
+		Modalities struct{ Vision, Audio, Video *bool }
 		Settings   struct {
 			Window int `json:"n_ctx"`
 		} `json:"default_generation_settings"`
@@ -180,6 +180,7 @@ func listLlamaCpp(ctx context.Context, e Endpoint, plain page) (_ []Model, err e
 	for i, asked := 0, index(models, e.Model); i < len(models); i++ {
 		if m := &models[i]; i == asked || len(models) == 1 {
 			m.Pictures, m.Audio = cmp.Or(said(props.Modalities.Vision), m.Pictures), said(props.Modalities.Audio)
+			m.Video = said(props.Modalities.Video)
 			m.Window = cmp.Or(props.Settings.Window, m.Window)
 		}
 	}

@@ -40,6 +40,7 @@ type Abilities struct {
 	Vision       *bool `toml:"vision"`
 	PDF          *bool `toml:"pdf"`
 	Audio        *bool `toml:"audio"`
+	Video        *bool `toml:"video"`
 	ToolPictures *bool `toml:"tool_pictures"`
 }
 

@@ -239,7 +239,7 @@ func (r *resolver) amount(k key, n float64) {
 }
 
 func (a Abilities) clone() Abilities {
-	return Abilities{clone(a.Vision), clone(a.PDF), clone(a.Audio), clone(a.ToolPictures)}
+	return Abilities{clone(a.Vision), clone(a.PDF), clone(a.Audio), clone(a.Video), clone(a.ToolPictures)}
 }
 
 func clone[T any](p *T) *T {

@@ -144,7 +144,7 @@ func (s *Service) Figure(ctx context.Context, job Job, of attachment.File, ref s
 	}
 	_, why := s.derive(ctx, job, name, of, found, func(ctx context.Context, job Job, of attachment.File) error {
 		return s.WithFile(ctx, of, func(data []byte) error {
-			data, err := s.documents.Figure(ctx, data, of.Type, ref)
+			data, err := s.takeOut(ctx, data, of.Type, ref)
 			if err != nil {
 				return err
 			}
@@ -163,7 +163,7 @@ func (s *Service) Figure(ctx context.Context, job Job, of attachment.File, ref s
 		if err != nil {
 			return nil, err
 		}
-		return s.documents.Figure(ctx, data, of.Type, ref)
+		return s.takeOut(ctx, data, of.Type, ref)
 	})
 	if data := made.Load(); data != nil {
 		f.Load = attachment.Loaded(*data)
@@ -171,7 +171,9 @@ func (s *Service) Figure(ctx context.Context, job Job, of attachment.File, ref s
 	if why == attachment.Unread || why == attachment.Failed || why == attachment.Forgotten {
 		f.Trouble = why
 	}
-	if !isPicture(f.Type) {
+	if of.Type.Kind == attachment.Video {
+		f.Type.Kind, f.Trouble = kindInVideo(ref), why
+	} else if !isPicture(f.Type) {
 		f.Type.Kind, f.Trouble = attachment.Picture, cmp.Or(f.Trouble, attachment.Undecodable)
 	}
 	return f

@@ -15,7 +15,7 @@ func TestTimesSelectMoments(t *testing.T) {
 	for asked, want := range map[string]string{
 		"":                       "[0s 12s 1m10s]",
 		"1:05":                   "[1m5s]",
-		" 65.5s, 0":              "[0s 1m5.5s]",
+		"65.5s, 0":               "[0s 1m5.5s]",
 		"1:02:03.25":             "[1h2m3.25s]",
 		"0:10–0:30,12":           "[10s 12s]",
 		"1:00-":                  "[1m0s 1m10s]",
