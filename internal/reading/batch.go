@@ -1,7 +1,6 @@
 package reading
 
 import (
-	"cmp"
 	"math"
 
 	"github.com/lendeye/lendeye/internal/catalog"
@@ -26,7 +25,7 @@ type shot struct {
 // roomAt returns how many tokens of pictures one call to an eye may hold, and the limits under
 // which any one picture fits. Up to a quarter of the window is left for the answer.
 func roomAt(p sight.Profile) (catalog.Limits, int) {
-	limits, window := p.EffectiveLimits(), cmp.Or(p.Lessons.Window, p.Window)
+	limits, window := p.EffectiveLimits(), p.Window
 	if window == 0 {
 		return limits, math.MaxInt
 	}
