@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/lendeye/lendeye/internal/attachment"
-	"github.com/lendeye/lendeye/internal/catalog"
 	"github.com/lendeye/lendeye/internal/picture"
 	"github.com/lendeye/lendeye/internal/reading"
 	"github.com/lendeye/lendeye/internal/sight"
