@@ -70,12 +70,12 @@ func TestADownloadIsReadBackAtAnyAge(t *testing.T) {
 		time.Sleep(1000 * time.Hour)
 		c := catalog.Open(catalog.Options{Dir: dir, Offline: true})
 		same(t, c.Updated(), start)
-		same(t, c.Models("gemini"), []catalog.Model{{ID: "seer-1.5", Pictures: catalog.Yes, Audio: catalog.Yes, Window: 1000, MaxOutput: 100,
+		same(t, c.Models("gemini"), []catalog.Model{{ID: "seer-1.5", Pictures: catalog.Yes, Audio: catalog.Yes, Video: catalog.No, Window: 1000, MaxOutput: 100,
 			Reasons: true, Price: &catalog.Price{Input: 1, Output: 2, CachedInput: 0.1}}})
 		same(t, c.Models("acme"), []catalog.Model{
 			{ID: "gift", Free: true, Price: &catalog.Price{}},
-			{ID: "painter", Pictures: catalog.Yes, PDF: catalog.Yes, Audio: catalog.No, Generator: true, Retired: true},
-			{ID: "seer-1.5", Pictures: catalog.No, PDF: catalog.No, Audio: catalog.No, Window: 500, Price: &catalog.Price{Input: 1, Output: 1}},
+			{ID: "painter", Pictures: catalog.Yes, PDF: catalog.Yes, Audio: catalog.No, Video: catalog.No, Generator: true, Retired: true},
+			{ID: "seer-1.5", Pictures: catalog.No, PDF: catalog.No, Audio: catalog.No, Video: catalog.No, Window: 500, Price: &catalog.Price{Input: 1, Output: 1}},
 		})
 		same(t, c.Models("acme-plan"), []catalog.Model{{ID: "seer-1.5"}})
 		for _, miss := range [][2]string{{"gemini", "seer-1-5"}, {"gemini", "painter"}, {"azure", "seer-1.5"}, {"lmstudio", "seer-1.5"}, {"", "seer-1.5"}} {

@@ -59,7 +59,7 @@ func TestAProvidersListIsToldByItsShape(t *testing.T) {
 		"Moonshot":  {`{"data":[{"id":"m","context_length":9,"supports_image_in":true,"supports_video_in":true}]}`, catalog.Model{Pictures: yes, Video: yes, Window: 9}},
 		"Fireworks": {`{"data":[{"id":"m","supports_image_input":false}]}`, catalog.Model{Pictures: no}},
 		"vLLM":      {`{"data":[{"id":"m","owned_by":"vllm","max_model_len":9}]}`, catalog.Model{Window: 9}},
-		"Codex":     {`{"models":[{"slug":"m","context_window":9,"input_modalities":["text","image"]}]}`, catalog.Model{Pictures: yes, PDF: no, Audio: no, Window: 9}},
+		"Codex":     {`{"models":[{"slug":"m","context_window":9,"input_modalities":["text","image"]}]}`, catalog.Model{Pictures: yes, PDF: no, Audio: no, Video: no, Window: 9}},
 		"Gemini":    {`{"models":[{"name":"models/m","inputTokenLimit":9,"outputTokenLimit":3}]}`, catalog.Model{Window: 9, MaxOutput: 3}},
 		"odd types": {`{"data":[7,{"id":"m","capabilities":"all","architecture":"x","context_length":"big","pricing":{"prompt":"-1"}}]}`,
 			catalog.Model{}},

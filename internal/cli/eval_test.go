@@ -24,9 +24,9 @@ func TestEvalScoresEyesOnAFolderAndStoresNothing(t *testing.T) {
 	writeFile(t, filepath.Join(dir, "lone.png"), nil)
 
 	table := exits(t, 1, "eval", dir, "--eyes", "main/poor,main/blind,main/good")
-	wantRow(t, table, "main/good", "100.0%", "1 of 1")
-	wantRow(t, table, "main/poor", "25.0%", "0 of 1")
-	wantRow(t, table, "main/blind", "0.0%", "0 of 1", "unknown", "unknown", "1 of 1")
+	wantRow(t, table, "main/good", "100.0%", "100.0%", "0 of 0", "1 of 1")
+	wantRow(t, table, "main/poor", "25.0%", "25.0%", "0 of 0", "0 of 1")
+	wantRow(t, table, "main/blind", "0.0%", "0.0%", "0 of 0", "0 of 1", "unknown", "unknown", "1 of 1")
 	wantIn(t, table, "skipped lone.png: there is no lone.txt", "main/blind first failed on a.png")
 	wantIn(t, exits(t, 0, "cache"), "0 attachments")
 }
@@ -48,7 +48,7 @@ func TestEvalGeneratesItsSamplesFromTheSeed(t *testing.T) {
 			}
 		}
 	}](t, "eval", "--seed", "7").Scores
-	if len(got) != 1 || got[0].Eye != "main/eye" || len(got[0].Pictures) != 5 {
+	if len(got) != 1 || got[0].Eye != "main/eye" || len(got[0].Pictures) != len(sample.Kinds()) {
 		t.Fatalf("%+v", got)
 	}
 	for _, p := range got[0].Pictures {
