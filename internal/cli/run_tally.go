@@ -74,11 +74,11 @@ func (t *runTally) summary() string {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	line := t.attachments() + "; " + t.sideCalls()
+	parts := []string{t.attachments(), t.sideCalls()}
 	for _, f := range t.failing {
-		line += "; failing eye " + f.String()
+		parts = append(parts, "failing eye "+f.String())
 	}
-	return line
+	return strings.Join(parts, "; ")
 }
 
 func (t *runTally) attachments() string {

@@ -37,7 +37,10 @@ func (f *finder) wholeResult(text value) {
 func isSource(before, after []byte) bool {
 	const blank = ` \nrt`
 	before, after = bytes.TrimLeft(before, blank), bytes.TrimRight(after, blank)
-	if len(before) > 0 && len(after) > 0 && strings.Contains("{} []", string([]byte{before[0], after[len(after)-1]})) {
+	inside := func(opening, closing string) bool {
+		return bytes.HasPrefix(before, []byte(opening)) && bytes.HasSuffix(after, []byte(closing))
+	}
+	if inside("{", "}") || inside("[", "]") {
 		return false
 	}
 	if start, ok := bytes.CutSuffix(before, []byte("](")); ok {

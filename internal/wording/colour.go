@@ -1,6 +1,7 @@
 package wording
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/lendeye/lendeye/internal/measure"
@@ -43,10 +44,8 @@ func (p *palette) ink(c measure.Colour) string {
 }
 
 func (p *palette) fill(c measure.Colour) string {
-	for _, used := range p.used {
-		if used == c {
-			return c.String()
-		}
+	if slices.Contains(p.used, c) {
+		return c.String()
 	}
 	p.used = append(p.used, c)
 	return named(c)
