@@ -31,23 +31,45 @@ func prose(r *rand.Rand, size int) string {
 	return text.String()
 }
 
-// A load is the size of a request.
-type load struct{ turns, pictures int }
+// A load is the size of a request: turns of 5 KB, and pictures spread over them.
+type load struct {
+	turns, pictures int
+	picture         func(seed uint64, i int) []byte
+}
 
 var (
 	tiny    = load{}
 	history = load{turns: 40}
-	usual   = load{turns: 40, pictures: 10}
+	usual   = load{40, 10, noisy}
+	loop    = load{40, 10, frame}
+	icons   = load{40, 2000, icon}
 )
 
-// request returns a client's request: 5 KB a turn, and screenshots of 608 KB.
+func (l load) times(n float64) load {
+	return load{int(n * float64(l.turns)), int(n * float64(l.pictures)), l.picture}
+}
+
+const screenshotBytes = 608_000
+
+func noisy(seed uint64, i int) []byte { return fake.Noisy(600, 338, uint32(seed)+uint32(i)) }
+func icon(seed uint64, i int) []byte  { return fake.Noisy(32, 8, uint32(seed)+uint32(i)) }
+
+// frame returns one of a run of screenshots that each move a button, filled up to a usual file's size.
+func frame(seed uint64, i int) []byte {
+	page := sample.NewPage(seed)
+	page.Lower = i
+	file := page.PNG()
+	return append(file, noisy(seed, i)[:screenshotBytes-len(file)]...)
+}
+
+// request returns a client's request.
 func (b *bench) request(wire, model string, l load, turns ...fake.Option) (path string, body []byte) {
 	r := newRandom(b.seed, 2)
 	turns = append(turns, fake.User(fake.Text(prose(r, 900))))
-	for i := range l.turns {
+	for turn, shown := 0, 0; turn < l.turns; turn++ {
 		parts := []fake.Part{fake.Text(prose(r, 2400))}
-		if i%(l.turns/max(l.pictures, 1)) == 0 && l.pictures > 0 {
-			parts = append(parts, fake.Image(fake.Noisy(600, 338, uint32(b.seed)+uint32(i))))
+		for ; shown*l.turns < (turn+1)*l.pictures; shown++ {
+			parts = append(parts, fake.Image(l.picture(b.seed, shown)))
 		}
 		turns = append(turns, fake.Assistant(fake.Text(prose(r, 2400))), fake.User(parts...))
 	}

@@ -9,11 +9,14 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"regexp"
 	"runtime"
 	"slices"
 
 	"github.com/lendeye/lendeye/e2e/rig"
+	"github.com/lendeye/lendeye/internal/config"
+	"github.com/lendeye/lendeye/internal/ocr/install"
 )
 
 // A bench is one run: its inputs, its child processes and its output.
@@ -23,8 +26,11 @@ type bench struct {
 	opencodex string
 	dir       string
 	binary    rig.Binary
-	upstream  string
-	cleanups  []func()
+	models    install.Folder
+	// upstream speaks plain HTTP/1.1, and secure HTTP/2 over TLS to a child that has trust in its environment.
+	upstream, secure string
+	trust            []string
+	cleanups         []func()
 }
 
 func main() {
@@ -42,8 +48,12 @@ func main() {
 	wanted := must(regexp.Compile("(?i)" + *only))
 	b.dir = must(os.MkdirTemp("", "lendeye-bench-"))
 	b.Cleanup(func() { os.RemoveAll(b.dir) })
+	b.models = install.Folder(must(config.FindDirs(os.Getenv)).Models)
 	b.binary = must(rig.Build(b.dir))
 	_, b.upstream = b.child("upstream")
+	certificate := filepath.Join(b.dir, "upstream.pem")
+	_, b.secure = b.child("upstream-tls", certificate)
+	b.trust = []string{"SSL_CERT_FILE=" + certificate}
 	fmt.Printf("Seed %d, %s, %d cores.\n", b.seed, runtime.Version(), runtime.NumCPU())
 	for _, table := range []struct {
 		title string
@@ -76,7 +86,7 @@ func (b *bench) cleanUp(mark int) {
 
 // child runs this program in one of its other roles.
 func (b *bench) child(args ...string) (*rig.Process, string) {
-	return rig.Start(b, nil, append([]string{must(os.Executable())}, args...)...)
+	return rig.Start(b, b.trust, append([]string{must(os.Executable())}, args...)...)
 }
 
 // must ends the run at an error. A panic lets the clean-ups end the children.

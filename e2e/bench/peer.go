@@ -40,7 +40,7 @@ func (b *bench) peer() {
 	peer, _ := rig.Start(b, []string{"HOME=" + home, "OPENCODEX_HOME=" + home, "OCX_TELEMETRY=0", "DO_NOT_TRACK=1", "OCX_DISABLE_UPDATE_CHECK=1"},
 		bun[0], filepath.Join(modules, "@bitkyc08", "opencodex", "src", "cli", "index.ts"), "start")
 	time.Sleep(5 * time.Second)
-	idle, ours := peer.RSS(), b.serveChatOnly(b.upstream)
+	idle, ours := peer.RSS(), b.binary.Serve(b, b.chatOnly(b.upstream))
 
 	heading("CPU ms a request", "wire", "lendeye", "opencodex", "times less")
 	measure := func(w string, work workload) {

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"sync"
-	"time"
+	"slices"
+	"strings"
 
 	"github.com/lendeye/lendeye"
 	"github.com/lendeye/lendeye/e2e/rig"
@@ -13,75 +13,113 @@ import (
 	"github.com/lendeye/lendeye/internal/wire"
 )
 
-func (b *bench) serve(upstream, first string) *rig.Proxy {
-	return b.binary.Serve(b, rig.Options{Config: settings(upstream, b.upstream, first)})
+// options returns those of a proxy with a provider at upstream, and further settings at the top of its file.
+func (b *bench) options(upstream, first string) rig.Options {
+	return rig.Options{Config: settings(upstream, b.upstream, first), Env: b.trust}
 }
 
-// through returns the sending of a request, which checks that its pictures had
-// the fate that the row is about.
+func (b *bench) serve(upstream string) *rig.Proxy { return b.binary.Serve(b, b.options(upstream, "")) }
+
+// through returns the sending of a request, which checks that its pictures had the fate that the
+// row is about. It has had them read by then.
 func through(client *http.Client, url, model string, l load, body []byte) func() {
-	want := ""
-	if l.pictures > 0 {
-		want = map[string]string{"blind": "inlined=0, described=%d, noted=0", "sighted": "inlined=%d, described=0, noted=0"}[model]
-		want = fmt.Sprintf(want, l.pictures)
-	}
+	want := map[string]string{"blind": "inlined=0, described=%d, noted=0", "sighted": "inlined=%d, described=0, noted=0"}[model]
+	want, tries := fmt.Sprintf(want, l.pictures), 10
 	return func() {
-		if got := post(client, url, body); got != want {
-			panic(fmt.Sprintf("%s: the fates are %q, not %q", url, got, want))
+		for got := post(client, url, body); l.pictures > 0 && !strings.HasPrefix(got, want); got = post(client, url, body) {
+			if tries--; tries < 0 {
+				panic(fmt.Sprintf("%s: the fates are %q, not %q", url, got, want))
+			}
 		}
+		tries = 0
 	}
 }
 
-// A workload is a request that a row is about.
+// A workload is a request that a row is about. Its path picks the upstream's answer.
 type workload struct {
 	name, model string
 	load        load
-	target      string
+	path        string
 }
 
-var workloads = []workload{
-	{"8 MB, 10 known screenshots, blind", "blind", usual, "1.25x"},
-	{"8 MB, 10 known screenshots, sighted", "sighted", usual, "1.75x"},
-	{"200 KB of text", "blind", history, "2x"},
-	{"1 KB", "blind", tiny, "1.5x"},
-}
+var (
+	workloads = []workload{
+		{"8 MB, 10 known screenshots, blind", "blind", usual, ""},
+		{"8 MB, 10 known screenshots, sighted", "sighted", usual, ""},
+		{"200 KB of text", "blind", history, ""},
+		{"1 KB", "blind", tiny, ""},
+	}
+	streams = []workload{
+		{"a stream of 2,000 events", "blind", tiny, "/stream"},
+		{"a stream of 50 events, 10 ms apart", "blind", tiny, "/paced"},
+	}
+)
 
-func (b *bench) proxy() {
-	heading("CPU ms a request", "wire", "lendeye", "floor", "ratio", "target")
-	beside := func(upstream, first string) func(string, workload, ...fake.Option) {
-		ours := b.serve(upstream, first)
+// besideFloor prints a row for each wire, with a proxy and the floor in front of each upstream in turn.
+func (b *bench) besideFloor(work workload, wires []string, options func(upstream string) rig.Options) {
+	defer b.cleanUp(len(b.cleanups))
+	var more []fake.Option
+	if work.path != "" {
+		more = append(more, fake.Stream())
+	}
+	rows := make([][]string, len(wires))
+	for _, upstream := range []string{b.upstream + work.path, b.secure + work.path} {
+		ours := b.binary.Serve(b, options(upstream))
 		floor, floorURL := b.child("floor", upstream)
-		return func(w string, work workload, more ...fake.Option) {
+		for i, w := range wires {
 			path, body := b.request(w, work.model, work.load, more...)
 			got := compare(
 				cpuOf(ours.PID(), through(http.DefaultClient, ours.URL+path, work.model, work.load, body)),
 				cpuOf(floor.PID(), func() { post(http.DefaultClient, floorURL+path, body) }))
-			row(work.name, w, ms(got[0]), ms(got[1]), ratio(got[0], got[1]), work.target)
+			rows[i] = append(rows[i], ms(got[0]), ms(got[1]), ratio(got[0], got[1]))
 		}
 	}
-	measure := beside(b.upstream, "")
+	for i, w := range wires {
+		row(append([]string{work.name, w}, rows[i]...)...)
+	}
+}
+
+func floorHeading(first string) {
+	heading(first, "wire", "lendeye", "floor", "ratio", "lendeye, TLS", "floor, TLS", "ratio")
+}
+
+func (b *bench) proxy() {
+	floorHeading("CPU ms a request")
+	with := func(first string) func(string) rig.Options {
+		return func(upstream string) rig.Options { return b.options(upstream, first) }
+	}
+	var all []string
+	for _, w := range wire.Names() {
+		all = append(all, string(w))
+	}
 	for _, work := range workloads {
-		for _, w := range wire.Names() {
-			measure(string(w), work)
-		}
+		b.besideFloor(work, all, with(""))
 	}
-	beside(b.upstream+"/stream", "")("chat", workload{"a stream of 2,000 events", "blind", tiny, "1.5x"}, fake.Stream())
+	for _, work := range streams {
+		b.besideFloor(work, []string{"chat"}, with(""))
+	}
 	shared := workloads[0]
 	shared.name += ", on Valkey"
-	beside(b.upstream, fmt.Sprintf("store = %q", rig.StartValkey(b).URL))("chat", shared)
+	b.besideFloor(shared, []string{"chat"}, with(fmt.Sprintf("store = %q", rig.StartValkey(b).URL)))
+	if b.hasOCR() {
+		b.besideFloor(workload{"8 MB, 10 known frames, blind, measured and told as differences", "blind", loop, ""}, []string{"chat"}, b.readingLocally)
+	}
 }
 
 func (b *bench) growth() {
-	heading("CPU ms a request", "a tenth", "usual", "ten times", "growth", "target")
-	ours := b.serve(b.upstream, "")
-	for _, work := range workloads[:3] {
+	heading("CPU ms a request", "a tenth", "usual", "ten times", "growth")
+	small := []workload{{"2,000 small pictures, blind", "blind", icons, ""}, {"2,000 small pictures, sighted", "sighted", icons, ""}}
+	for _, work := range slices.Concat(workloads[:3], small) {
 		var subjects []subject
-		for _, l := range []load{{work.load.turns / 10, work.load.pictures / 10}, work.load, {work.load.turns * 10, work.load.pictures * 10}} {
+		mark := len(b.cleanups)
+		for _, l := range []load{work.load.times(0.1), work.load, work.load.times(10)} {
+			ours := b.serve(b.upstream)
 			path, body := b.request("messages", work.model, l)
 			subjects = append(subjects, cpuOf(ours.PID(), through(http.DefaultClient, ours.URL+path, work.model, l, body)))
 		}
 		got := compare(subjects...)
-		row(work.name, ms(got[0]), ms(got[1]), ms(got[2]), ratio(got[2], got[1]), "12x")
+		row(work.name, ms(got[0]), ms(got[1]), ms(got[2]), ratio(got[2], got[1]))
+		b.cleanUp(mark)
 	}
 }
 
@@ -102,42 +140,4 @@ func (b *bench) library() {
 			cpuOf(os.Getpid(), func() { post(http.DefaultClient, b.upstream+path, body) }))
 		row(work.name, ms(got[0]), ms(got[1]), ms(got[0]-got[1]))
 	}
-}
-
-func (b *bench) footprint() {
-	heading("", "lendeye", "floor", "target")
-	path, body := b.request("chat", "blind", tiny)
-	var ours, floors []time.Duration
-	var proxy *rig.Proxy
-	var floor *rig.Process
-	for range rounds {
-		began := time.Now()
-		proxy = b.serve(b.upstream, "")
-		post(http.DefaultClient, proxy.URL+path, body)
-		ours, began = append(ours, time.Since(began)), time.Now()
-		var url string
-		floor, url = b.child("floor", b.upstream)
-		post(http.DefaultClient, url+path, body)
-		floors = append(floors, time.Since(began))
-	}
-	row("start to first answer, ms", ms(median(ours)), ms(median(floors)), "50")
-	time.Sleep(2 * time.Second)
-	row("idle", proxy.RSS().String(), floor.RSS().String(), "30 MB")
-
-	for _, work := range workloads[:2] {
-		proxy := b.serve(b.upstream+"/2s", "")
-		path, body := b.request("chat", work.model, work.load)
-		crowd(32, through(http.DefaultClient, proxy.URL+path, work.model, work.load, body))
-		row("peak of 32 concurrent 8 MB requests, "+work.model, proxy.PeakRSS().String(), "", "350 MB")
-		time.Sleep(15 * time.Second)
-		row("15 s later", proxy.RSS().String(), "", "half")
-	}
-}
-
-func crowd(n int, do func()) {
-	var wg sync.WaitGroup
-	for range n {
-		wg.Go(do)
-	}
-	wg.Wait()
 }

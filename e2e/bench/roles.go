@@ -2,12 +2,14 @@ package main
 
 import (
 	"bytes"
+	"encoding/pem"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
+	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"os"
 	"strings"
 	"time"
 )
@@ -15,25 +17,28 @@ import (
 const (
 	streamEvents = 2000
 	// A paced stream's events each say when they were sent.
-	pacedEvents, pace = 100, 10 * time.Millisecond
+	pacedEvents, pace = 50, 10 * time.Millisecond
 )
 
 // playRole serves as the upstream or as the floor, if asked to. Each is a process
 // of its own so that its CPU time is counted apart.
 func playRole(role string, args []string) bool {
-	var handler http.Handler
+	server := httptest.NewUnstartedServer(http.HandlerFunc(answer))
 	switch role {
 	case "upstream":
-		handler = http.HandlerFunc(answer)
+		server.Start()
+	case "upstream-tls":
+		server.EnableHTTP2 = true
+		server.StartTLS()
+		check(os.WriteFile(args[0], pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600))
 	case "floor":
-		handler = floor(must(url.Parse(args[0])))
+		server.Config.Handler = floor(must(url.Parse(args[0])))
+		server.Start()
 	default:
 		return false
 	}
-	l := must(net.Listen("tcp", "127.0.0.1:0"))
-	fmt.Printf("http://%s\n", l.Addr())
-	check(http.Serve(l, handler))
-	return true
+	fmt.Println(server.URL)
+	select {}
 }
 
 // floor is a bare reverse proxy, with the full duplex that keeps streams whole.
@@ -48,6 +53,10 @@ func floor(upstream *url.URL) http.Handler {
 // answer drains a request and answers in Chat's shape. The start of the path
 // picks a delay, a long stream, a paced one, or a short one if the request asks for it.
 func answer(w http.ResponseWriter, r *http.Request) {
+	if r.TLS != nil && r.ProtoMajor != 2 {
+		http.Error(w, "this upstream is for HTTP/2", http.StatusHTTPVersionNotSupported)
+		return
+	}
 	mode, _, _ := strings.Cut(r.URL.Path[1:], "/")
 	events := 0
 	switch mode {

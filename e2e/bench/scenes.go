@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
 	"image"
 	"image/color"
 	"image/draw"
@@ -14,23 +13,19 @@ import (
 	"strings"
 
 	"github.com/lendeye/lendeye/e2e/rig"
-	"github.com/lendeye/lendeye/internal/config"
 	"github.com/lendeye/lendeye/internal/fake"
 	"github.com/lendeye/lendeye/internal/measure"
-	"github.com/lendeye/lendeye/internal/ocr/install"
 	"github.com/lendeye/lendeye/internal/sample"
 	"github.com/lendeye/lendeye/internal/wording"
 )
 
 func (b *bench) measuring() {
-	folder := install.Folder(must(config.FindDirs(os.Getenv)).Models)
-	if _, err := folder.Find(); err != nil {
-		fmt.Println("PP-OCR is not set up:", err)
+	if !b.hasOCR() {
 		return
 	}
 	heading("CPU ms", "lendeye", "baseline", "which is", "ratio")
 	usual, _ := screenshot(b.seed, 1920, 1080, false)
-	turn, _, _ := b.warmReading(folder, usual)
+	turn, _, _ := b.warmReading(usual)
 	random := rand.New(rand.NewPCG(b.seed, 0))
 	anyColour := func() color.Color {
 		return color.RGBA{uint8(random.Uint32()), uint8(random.Uint32()), uint8(random.Uint32()), 255}
@@ -43,7 +38,7 @@ func (b *bench) measuring() {
 	for i := range 1_000_000 {
 		draw.Draw(boxes, image.Rect(0, 0, 2, 2).Add(image.Pt(i%1000*3, i/1000*3)), image.NewUniform(anyColour()), image.Point{}, draw.Src)
 	}
-	lines := b.wordsIn(folder, usual)
+	lines := b.wordsIn(usual)
 	got := compare(measuringOf(usual, lines), measuringOf(pngOf(noise), nil), measuringOf(pngOf(boxes), nil))
 	row("decode, measure and word a 1080p screenshot", ms(got[0]), ms(turn-got[0]), "the rest of its turn, with OCR", ratio(got[0], turn-got[0]))
 	row("the same for 1080p of noise", ms(got[1]), ms(got[0]), "the screenshot", ratio(got[1], got[0]))
@@ -61,7 +56,7 @@ func (b *bench) measuring() {
 		send()
 		return cpuOf(proxy.PID(), send)
 	}
-	got = compare(replay(b.readingLocally(folder)), replay(rig.Options{Config: settings(b.upstream, b.upstream, "")}))
+	got = compare(replay(b.readingLocally(b.upstream)), replay(b.options(b.upstream, "")))
 	row("replay 32 frames as differences", ms(got[0]), ms(got[1]), "as whole readings", ratio(got[0], got[1]))
 }
 
@@ -72,9 +67,9 @@ func pngOf(img image.Image) []byte {
 }
 
 // wordsIn returns the texts that OCR finds in a picture, each as one word.
-func (b *bench) wordsIn(folder install.Folder, file []byte) (lines [][]measure.Word) {
+func (b *bench) wordsIn(file []byte) (lines [][]measure.Word) {
 	cmd := b.program(b.freshHome(), "describe", "--json", b.file("screen.png", file))
-	cmd.Env = append(cmd.Env, "LENDEYE_MODELS="+string(folder))
+	cmd.Env = append(cmd.Env, "LENDEYE_MODELS="+string(b.models))
 	var scenes []measure.Scene
 	check(json.Unmarshal(must(cmd.Output()), &scenes))
 	for _, t := range scenes[0].Of(measure.Text) {

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"net/http"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -15,39 +16,27 @@ import (
 
 var translatedWires = []string{"messages", "responses"}
 
-// serveChatOnly starts a proxy whose provider has only Chat.
-func (b *bench) serveChatOnly(upstream string) *rig.Proxy {
+// chatOnly returns the options of a proxy whose provider has only Chat.
+func (b *bench) chatOnly(upstream string) rig.Options {
 	const main = "[providers.main]\n"
-	return b.binary.Serve(b, rig.Options{Config: strings.Replace(settings(upstream, b.upstream, ""), main, main+"wires = ['chat']\n", 1)})
+	o := b.options(upstream, "")
+	o.Config = strings.Replace(o.Config, main, main+"wires = ['chat']\n", 1)
+	return o
 }
 
 // translation sets a translated request beside the same request through the floor, which translates nothing.
 func (b *bench) translation() {
-	heading("CPU ms a request, translated to Chat", "from", "lendeye", "floor", "ratio", "target")
-	measure := func(upstream string, work workload, more ...fake.Option) {
-		ours := b.serveChatOnly(upstream)
-		floor, floorURL := b.child("floor", upstream)
-		for _, w := range translatedWires {
-			path, body := b.request(w, work.model, work.load, more...)
-			got := compare(
-				cpuOf(ours.PID(), through(http.DefaultClient, ours.URL+path, work.model, work.load, body)),
-				cpuOf(floor.PID(), func() { post(http.DefaultClient, floorURL+path, body) }))
-			row(work.name, w, ms(got[0]), ms(got[1]), ratio(got[0], got[1]), work.target)
-		}
+	floorHeading("CPU ms a request, translated to Chat")
+	for _, work := range slices.Concat(workloads, streams) {
+		b.besideFloor(work, translatedWires, b.chatOnly)
 	}
-	for i, target := range []string{"1.5x", "", "4x", ""} {
-		work := workloads[i]
-		work.target = target
-		measure(b.upstream, work)
-	}
-	measure(b.upstream+"/stream", workload{"a stream of 2,000 events", "blind", tiny, ""}, fake.Stream())
 
-	ours := b.serveChatOnly(b.upstream + "/paced")
+	ours := b.binary.Serve(b, b.chatOnly(b.upstream+"/paced"))
 	_, floorURL := b.child("floor", b.upstream+"/paced")
 	for _, w := range translatedWires {
 		path, body := b.request(w, "blind", tiny, fake.Stream())
 		got, floor := delay(ours.URL+path, body), delay(floorURL+path, body)
-		row("delay of a text event, one every "+pace.String()+" (wall)", w, ms(got), ms(floor), ratio(got, floor), "")
+		row("delay of a text event, one every "+pace.String()+" (wall)", w, ms(got), ms(floor), ratio(got, floor), "", "", "")
 	}
 }
 

@@ -59,18 +59,26 @@ func (p *Process) awaitLog(pattern *regexp.Regexp) []string {
 // PID returns the process's id.
 func (p *Process) PID() int { return p.cmd.Process.Pid }
 
-// Child returns the process's first child, to be measured.
-func (p *Process) Child() *Process {
+// Children returns the process's own children, to be measured.
+func (p *Process) Children() (children []*Process) {
 	files, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", p.PID()))
 	for _, file := range files {
 		text, _ := os.ReadFile(file)
-		var pid int
-		if _, err := fmt.Sscan(string(text), &pid); err == nil {
-			return &Process{t: p.t, log: p.log, cmd: &exec.Cmd{Process: &os.Process{Pid: pid}}}
+		for field := range strings.FieldsSeq(string(text)) {
+			pid, _ := strconv.Atoi(field)
+			children = append(children, &Process{t: p.t, log: p.log, cmd: &exec.Cmd{Process: &os.Process{Pid: pid}}})
 		}
 	}
-	p.t.Fatalf("%s has no child:\n%.4000s", p.cmd, p.Log())
-	return nil
+	return children
+}
+
+// Child returns the first of them.
+func (p *Process) Child() *Process {
+	children := p.Children()
+	if len(children) == 0 {
+		p.t.Fatalf("%s has no child:\n%.4000s", p.cmd, p.Log())
+	}
+	return children[0]
 }
 
 // Signal sends a signal.
@@ -111,6 +119,9 @@ func (b Bytes) String() string { return fmt.Sprintf("%.0f MB", float64(b)/float6
 
 // RSS returns the resident memory now.
 func (p *Process) RSS() Bytes { return Bytes(p.number("status", "\nVmRSS:", 0)) << 10 }
+
+// Private returns the part of it that is no page of a file.
+func (p *Process) Private() Bytes { return Bytes(p.number("status", "\nRssAnon:", 0)) << 10 }
 
 // PeakRSS returns the most resident memory since the start.
 func (p *Process) PeakRSS() Bytes { return Bytes(p.number("status", "\nVmHWM:", 0)) << 10 }
