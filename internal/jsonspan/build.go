@@ -25,8 +25,13 @@ func (v Value) JSON() JSON {
 
 // Escape returns s as it stands between quotes. Invalid UTF-8 becomes U+FFFD.
 func Escape(s string) []byte {
-	b, _ := jsontext.AppendQuote(make([]byte, 0, len(s)+len(s)/16+2), s)
+	b := quoted(s)
 	return b[1 : len(b)-1]
+}
+
+func quoted(s string) []byte {
+	b, _ := jsontext.AppendQuote(make([]byte, 0, len(s)+len(s)/16+2), s)
+	return b
 }
 
 // Quote makes one string of pieces that are already escaped.
@@ -36,7 +41,7 @@ func Quote(pieces ...[]byte) JSON {
 }
 
 // String makes a string.
-func String(s string) JSON { return Quote(Escape(s)) }
+func String(s string) JSON { return JSON{quoted(s)} }
 
 // Array makes an array.
 func Array(items ...JSON) JSON {
@@ -56,7 +61,7 @@ func Object(members ...any) JSON { return JSON{{'{'}, {'}'}}.With(members...) }
 
 // With returns j, which Object or Without made, with more members at its end.
 func (j JSON) With(members ...any) JSON {
-	out := slices.Clone(j[:len(j)-1])
+	out := append(make(JSON, 0, len(j)+2*len(members)), j[:len(j)-1]...) // keys and values, and their punctuation
 	for pair := range slices.Chunk(members, 2) {
 		out = out.member(encode(pair[0]), encode(pair[1]))
 	}

@@ -3,8 +3,9 @@ package reading
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"time"
+
+	json "github.com/go-json-experiment/json/v1" // as encoding/json, and twice as fast to decode
 
 	"github.com/lendeye/lendeye/internal/attachment"
 	"github.com/lendeye/lendeye/internal/document"
