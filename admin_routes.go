@@ -22,6 +22,16 @@ func (a Admin) ClientWires(provider string) (wires []Wire, err error) {
 	return wires, nil
 }
 
+// WiresAt returns the wires on which requests to a base URL can be served, or with "" those to the
+// default provider. It calls nobody, so for a server of which nothing is known it goes by the URL.
+func (a Admin) WiresAt(baseURL string) (wires []Wire, err error) {
+	names, err := a.e.current.Load().registry.WiresAt(baseURL)
+	for _, w := range names {
+		wires = append(wires, Wire(w))
+	}
+	return wires, asInvalid(err)
+}
+
 // CheckFallbacks returns an error for each fallback in the settings that could never serve.
 // It calls no provider.
 func (a Admin) CheckFallbacks() (faults []error) {

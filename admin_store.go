@@ -4,10 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/lendeye/lendeye/internal/attachment"
 	"github.com/lendeye/lendeye/internal/picture"
 	"github.com/lendeye/lendeye/internal/reading"
-	"github.com/lendeye/lendeye/internal/wording"
 )
 
 // Errors of the calls that take an attachment's id.
@@ -20,8 +18,16 @@ var (
 type Stored struct {
 	// Outcome has the bare reading as Told. Its Fate is Inlined if it was never read.
 	Outcome
+	// Read is when a picture's or a sound's reading was made.
+	Read time.Time `json:"read,omitzero"`
+	// Replaced is the reading that a correction stands in for, if there is one.
+	Replaced *Outcome `json:"replaced,omitzero"`
+	// OCRText is what local OCR found in a picture that has no reading of its own.
+	OCRText string `json:"ocr_text,omitzero"`
 	// Elements are those of its reading.
 	Elements []Element `json:"elements,omitzero"`
+	// Figures are the ids of the pictures and sounds that were taken out of a document or a video.
+	Figures []string `json:"figures,omitzero"`
 	// Original says whether its bytes are there.
 	Original bool `json:"original"`
 	// StoredBytes is the room that it all takes.
@@ -33,19 +39,39 @@ type Stored struct {
 // first. Like the calls below, it sees only the context's owner's.
 func (a Admin) Stored(ctx context.Context, id string) ([]Stored, error) {
 	entries, err := a.e.readings.List(ctx, Owner(ctx), id)
-	stored := make([]Stored, len(entries))
-	for i, entry := range entries {
-		s := &stored[i]
-		s.Outcome = readingOutcome(entry.Identity, entry.Record, entry.Record.Whole())
-		s.Original, s.StoredBytes, s.Used = entry.Original, entry.Bytes, entry.Used
-		if entry.Record.Method == "" && entry.Record.Missing == "" {
-			s.Fate = Inlined
-		}
-		for _, e := range entry.Record.Elements {
-			s.Elements = append(s.Elements, Element(e))
+	if id != "" && err == nil && entries[0].Type.Kind == "" {
+		if file, err := a.e.readings.Find(ctx, Owner(ctx), id); err == nil { // or else its type stays unknown
+			entries[0].Identity = file.Identity
 		}
 	}
+	stored := make([]Stored, len(entries))
+	for i, entry := range entries {
+		stored[i] = newStored(entry)
+	}
 	return stored, err
+}
+
+func newStored(entry reading.Entry) Stored {
+	s := Stored{
+		Outcome: readingOutcome(entry.Identity, entry.Record, entry.Record.Whole()), Read: entry.Record.At,
+		Original: entry.Original, StoredBytes: entry.Bytes, Used: entry.Used,
+	}
+	if entry.Record.Method == "" {
+		s.OCRText = entry.OCRText
+		if entry.Record.Missing == "" {
+			s.Fate = Inlined
+		}
+	}
+	if entry.Replaced.Method != "" {
+		s.Replaced = new(readingOutcome(entry.Identity, entry.Replaced, entry.Replaced.Whole()))
+	}
+	for _, e := range entry.Record.Elements {
+		s.Elements = append(s.Elements, Element(e))
+	}
+	for _, figure := range entry.Figures {
+		s.Figures = append(s.Figures, figure.ID())
+	}
+	return s
 }
 
 // Preview returns a stored picture as a PNG or JPEG of a size that suits a page.
@@ -60,24 +86,6 @@ func (a Admin) Preview(ctx context.Context, id string) (mediaType string, data [
 		return err
 	})
 	return p.Format.MediaType(), p.Data, err
-}
-
-// Reread has a picture or sound read afresh. Conversations that hold it get the
-// new reading from then on. The old one stays if only a lesser reader is available.
-func (a Admin) Reread(ctx context.Context, id string) (Outcome, error) {
-	ctx, job := a.e.directCall(ctx)
-	file, err := a.e.readings.Find(ctx, job.Owner, id)
-	if err != nil {
-		return Outcome{}, err
-	}
-	if kind := file.Type.Kind; kind != attachment.Picture && kind != attachment.Audio {
-		return Outcome{}, invalid("only pictures and audio are read again: a document always converts the same way")
-	}
-	record, err := a.e.readings.Reread(ctx, job, file)
-	if err != nil {
-		return Outcome{}, err
-	}
-	return readingOutcome(file.Identity, record, wording.File{Identity: file.Identity}.Reading(record.Reading, false)), nil
 }
 
 // Forget deletes the readings and the original of the attachment with an id, or

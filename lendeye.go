@@ -77,6 +77,9 @@ type Options struct {
 	// call. They run on many goroutines and must not block.
 	OnReport   func(Report)
 	OnSideCall func(SideCall)
+	// OnPending is their like for a model call that has just come, other than a token count.
+	// What it returns is called after OnReport.
+	OnPending func(Pending) (done func())
 	// Collect, if set, is called before a large picture or document is read while
 	// earlier ones may still lie in memory. A program under a memory cap passes
 	// [runtime/debug.FreeOSMemory].

@@ -45,8 +45,10 @@ type Outcome struct {
 	Cut bool `json:"cut,omitzero"`
 	// Told is the exact text that the model got in its place or beside it.
 	Told string `json:"text,omitzero"`
+	// Since is the id of an earlier picture in the request, if it was told as a difference from that.
+	Since string `json:"since,omitzero"`
 	// By names who read it: PROVIDER/MODEL, "PP-OCRv6" or "tesseract" for local OCR,
-	// "lendeye" for a document's text, or a [Reader].
+	// "lendeye" for a document's text, a [Reader], or [ByUser].
 	By string `json:"by,omitzero"`
 	// Fresh means that the reading was made for this request, not replayed.
 	Fresh bool `json:"fresh,omitzero"`
@@ -70,7 +72,7 @@ func newOutcome(o prepare.Outcome) Outcome {
 	return Outcome{
 		ID: o.Of.ID(), Path: o.Path, MediaType: o.Of.Type.MediaType, Bytes: o.Of.Size,
 		Width: o.Of.Picture.Width, Height: o.Of.Picture.Height, Fate: Fate(o.Fate), Reason: string(o.Reason),
-		Cut: o.Cut, Told: o.Told, By: o.By, Fresh: o.Fresh, Seconds: o.Took.Seconds(), Cost: o.Cost,
+		Cut: o.Cut, Told: o.Told, Since: o.Since, By: o.By, Fresh: o.Fresh, Seconds: o.Took.Seconds(), Cost: o.Cost,
 	}
 }
 
@@ -105,6 +107,8 @@ type Report struct {
 
 	// Status is the answer's HTTP status, or zero if there was none.
 	Status int `json:"status"`
+	// Failure says why there was an error or no answer. It holds no key, but may quote the request.
+	Failure string `json:"failure,omitzero"`
 	// Attempts counts the upstream calls, side calls apart.
 	Attempts int `json:"attempts"`
 	// Repairs names the repairs that were tried, in order.
@@ -117,6 +121,16 @@ type Report struct {
 
 	// origin is for WithEyesOf. It is a function so that no way of printing a report shows the key.
 	origin func() *upstream.Target
+}
+
+// A Pending request is a model call whose answer has not begun.
+type Pending struct {
+	Owner string    `json:"-"`
+	Time  time.Time `json:"time"`
+	// Provider and Model name the target that it asks for.
+	Provider    string `json:"provider"`
+	Model       string `json:"model"`
+	Attachments int    `json:"attachments"`
 }
 
 // A FailingEye is a model in [Eyes].Models that gives no readings.

@@ -33,7 +33,13 @@ const (
 func (e *Engine) RoundTrip(req *http.Request) (*http.Response, error) {
 	ctx := req.Context()
 	job := reading.Job{Registry: e.current.Load().registry, Owner: Owner(ctx), Started: e.options.now()}
-	resp, result, err := e.sender.RoundTrip(job, req)
+	done := func() {}
+	defer func() { done() }()
+	resp, result, err := e.sender.RoundTrip(job, req, func(to upstream.Target, attachments int) {
+		if e.options.OnPending != nil {
+			done = e.options.OnPending(Pending{job.Owner, job.Started, to.Provider.Name, to.Model, attachments})
+		}
+	})
 	if result == nil {
 		return resp, err
 	}
@@ -78,7 +84,7 @@ func (e *Engine) report(job reading.Job, result *deliver.Result) Report {
 		Owner: job.Owner, Time: job.Started, Wire: Wire(result.Route.Wire), Counting: result.Route.Counting,
 		Provider: t.Provider.Name, Endpoint: t.Endpoint.Label, Model: t.Model,
 		Verdict: Verdict(profile.Verdict), Source: Source(profile.Source),
-		Attempts: result.Attempts, Repairs: result.Repairs, Attachments: newOutcomes(result.Prepared.Outcomes),
+		Failure: result.Failure, Attempts: result.Attempts, Repairs: result.Repairs, Attachments: newOutcomes(result.Prepared.Outcomes),
 		Seconds: e.options.now().Sub(job.Started).Seconds(), origin: func() *upstream.Target { return new(t) },
 	}
 	if t.Wire != result.Route.Wire {

@@ -13,6 +13,8 @@ const (
 	ByConversion Method = "conversion"
 	// ByProgram is a reader of the program that uses the library.
 	ByProgram Method = "program"
+	// ByUser is a correction, which the user wrote.
+	ByUser Method = "user"
 )
 
 // A Flaw is something wrong with a reading that is still worth having.

@@ -1,6 +1,7 @@
 package deliver
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"time"
@@ -37,6 +38,17 @@ func (a *attempt) cause() string {
 		return a.target.Endpoint.Scrub(a.err.Error())
 	}
 	return fmt.Sprintf("HTTP %d (%s)", a.refusal.Status, a.refusal.Class)
+}
+
+// failure says what went wrong in the upstream's own words, or is empty.
+func (a *attempt) failure() string {
+	switch {
+	case a.err != nil:
+		return a.target.Scrub(a.err.Error())
+	case a.refusal.Class == "" && a.refusal.Message == "":
+		return ""
+	}
+	return a.target.Scrub(cmp.Or(a.refusal.Message, string(a.refusal.Class)))
 }
 
 func (a *attempt) discard() {

@@ -33,6 +33,8 @@ type Result struct {
 	// Response is nil if Err is not.
 	Response *http.Response
 	Err      error
+	// Failure is the error's text, or that of the error in Response, without keys.
+	Failure string
 	// Route is the client's. Target is the one whose answer this is, and Prepared what it got.
 	Route    wire.Route
 	Target   upstream.Target
@@ -64,7 +66,7 @@ func (d *delivery) run(ctx context.Context, own upstream.Targets) *attempt {
 			d.sender.log.Warn("fallback skipped", "why", fmt.Errorf("%s: %w", t, err))
 			continue
 		case err != nil:
-			return &attempt{target: t, resp: Refuse(d.template, http.StatusBadRequest, err.Error())}
+			return &attempt{target: t, resp: Refuse(d.template, http.StatusBadRequest, err.Error()), refusal: refusal.Refusal{Message: err.Error()}}
 		case !a.outcome().endpointFailed():
 			best.discard()
 			return a
@@ -97,7 +99,7 @@ func (d *delivery) result(ctx context.Context, a *attempt) *Result {
 		}
 	}
 	return &Result{
-		Response: a.resp, Err: a.err, Route: d.route, Target: a.target, Prepared: a.prepared, Dropped: a.dropped,
+		Response: a.resp, Err: a.err, Failure: a.failure(), Route: d.route, Target: a.target, Prepared: a.prepared, Dropped: a.dropped,
 		Attempts: d.attempts, Repairs: d.repairs,
 	}
 }

@@ -16,8 +16,9 @@ import (
 )
 
 // RoundTrip delivers a client's request, with the contract of [http.RoundTripper]. The result
-// is nil unless the request was a model call that went to a target.
-func (s *Sender) RoundTrip(job reading.Job, req *http.Request) (*http.Response, *Result, error) {
+// is nil unless the request was a model call that went to a target. Begun hears of such a call,
+// other than a token count, before any work on it.
+func (s *Sender) RoundTrip(job reading.Job, req *http.Request, begun func(to upstream.Target, attachments int)) (*http.Response, *Result, error) {
 	route, ok := wire.Detect(req.URL.Path)
 	if job.Key = upstream.CallerKey(req); isUpload(req) {
 		resp, err := s.passOnUpload(job, req)
@@ -60,8 +61,13 @@ func (s *Sender) RoundTrip(job reading.Job, req *http.Request) (*http.Response, 
 	if err != nil {
 		return Refuse(req, http.StatusBadRequest, err.Error()), nil, nil
 	}
+	var attachments int
 	if parsed != nil {
 		own.Detach(parsed.Routing())
+		attachments = len(parsed.Attachments)
+	}
+	if !route.Counting {
+		begun(own[0], attachments)
 	}
 	job.Origin = &own[0]
 	source := &clientRequest{sender: s, job: job, route: route, body: clientBody{raw, parsed}, attachments: s.preparer.NewRequest(job, nil, 0, nil)}

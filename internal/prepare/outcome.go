@@ -19,6 +19,8 @@ type Outcome struct {
 	Cut bool
 	// Told is all the text that the model got for it.
 	Told string
+	// Since is the id of the earlier picture from which it was told as a difference, if any.
+	Since string
 	// By is its reader. Fresh, Took and Cost cover its figures' readings too.
 	By    string
 	Fresh bool

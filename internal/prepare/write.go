@@ -77,6 +77,9 @@ func write(outputs []output, results []result, policy Policy, tools func() wordi
 			if i == first {
 				outcome = newOutcome(a, r.file.Identity, d, record)
 				outcome.noteCut(o, r)
+				if r.like != nil {
+					outcome.Since = results[r.like.earlier].file.ID()
+				}
 			}
 			outcome.add(record)
 			if d.form == asFile || d.form == asPicture {

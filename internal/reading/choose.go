@@ -63,14 +63,8 @@ func (s *Service) Takes(t attachment.Type) bool { return len(s.fixedReaders(t, R
 // models returns the eyes, or the transcriber, that are not backed off. The eye whose answer
 // nothing has confirmed comes last.
 func (s *Service) models(ctx context.Context, j *readJob, eyes []sight.Eye) []Reader {
-	if isSound(j.subject.Type()) {
-		targets, _ := j.job.Registry.Lookup(j.job.Registry.Settings.Eyes.Transcriber) // none if it is not set
-		eyes = []sight.Eye{{Targets: targets}}
-	} else {
-		eyes = s.permitted(ctx, j.job, j.subject, eyes)
-	}
 	var readers, doubted []Reader
-	for _, eye := range eyes {
+	for _, eye := range s.eyesFor(ctx, j.job, j.subject, eyes) {
 		t, ok := s.available(eye, j.job.Owner, j.subject.name)
 		switch {
 		case !ok:
@@ -83,6 +77,17 @@ func (s *Service) models(ctx context.Context, j *readJob, eyes []sight.Eye) []Re
 		}
 	}
 	return append(readers, doubted...)
+}
+
+// eyesFor returns those of some eyes that may be shown a picture, or the transcriber for a sound.
+func (s *Service) eyesFor(ctx context.Context, job Job, subject Subject, eyes []sight.Eye) []sight.Eye {
+	if !isSound(subject.Type()) {
+		return s.permitted(ctx, job, subject, eyes)
+	}
+	if targets, _ := job.Registry.Lookup(job.Registry.Settings.Eyes.Transcriber); len(targets) > 0 { // none if it is not set
+		return []sight.Eye{{Targets: targets}}
+	}
+	return nil
 }
 
 // findEyes returns who may look for a job. Only a job that will wait for readings anyway

@@ -3,8 +3,6 @@ package reading
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
-	"errors"
 	"fmt"
 	"image"
 	"strings"
@@ -39,31 +37,18 @@ func (s *Service) Look(ctx context.Context, job Job, subject Subject) (Record, e
 			return Record{}, fmt.Errorf("%s: %w", subject.Files[i].ID(), err)
 		}
 	}
+	// OCR would only repeat what the user has corrected.
+	if len(digests) == 1 && r.Method == attachment.ByOCR && subject.Region.Empty() {
+		if c := s.stored(ctx, job.Owner, digests[0]+correctionSuffix)[0]; c.rank() != rankAbsent {
+			r = c
+		}
+	}
 	// Where OCR could not take a question, the answer may be among the measurements.
 	if len(digests) == 1 && r.Missing == "" && (r.Method == attachment.ByOCR || !subject.Region.Empty() && s.OCR(job.Registry) != "") {
 		if scene, err := s.Measure(ctx, job, subject.Files[0]); err == nil { // the text is of use without them
 			r.Measured = wording.InDetail(scene, subject.Region)
 		}
 	}
-	return r, nil
-}
-
-// Reread has a picture or sound read afresh. The old reading stays unless a new one is at least as good.
-func (s *Service) Reread(ctx context.Context, job Job, f attachment.File) (Record, error) {
-	if _, err := f.Load(ctx); err != nil {
-		return Record{}, err
-	}
-	subject := Subject{name: f.Digest + againInfix + rand.Text(), Files: []attachment.File{f}}
-	r := s.read(ctx, job, []Subject{subject})[0]
-	if _, err := s.store.Delete(ctx, readingsOf(job.Owner), f.Digest+againInfix); err != nil {
-		return Record{}, err
-	}
-	subject.name = f.Digest + readingSuffix
-	if r.Missing != "" || r.rank() < s.stored(ctx, job.Owner, subject.name)[0].rank() {
-		return Record{}, errors.New("no eye could read it now, so the stored reading stays")
-	}
-	r = s.saveReading(ctx, job, replace, subject, r)
-	r.Fresh = true
 	return r, nil
 }
 

@@ -41,10 +41,11 @@ func (s *Service) Forget(ctx context.Context, owner, id string) (int, error) {
 	}
 	prefixes := []string{""}
 	if id != "" {
-		for _, figure := range entries[0].figures {
-			bury(figure)
+		digests := []string{entries[0].Digest}
+		for _, figure := range entries[0].Figures {
+			bury(figure.Digest)
+			digests = append(digests, figure.Digest)
 		}
-		digests := append([]string{entries[0].Digest}, entries[0].figures...)
 		mentions, err := s.mentions(ctx, owner, digests)
 		if err != nil {
 			return 0, err

@@ -50,19 +50,25 @@ type Change struct {
 }
 
 // Changes returns each frame's change. Whatever it returns once it returns again, even where
-// that was for lack of time, so that a conversation keeps its prefix.
+// that was for lack of time, so that a conversation keeps its prefix. Only a frame whose reading
+// the user has since corrected or asked for loses its change.
 func (s *Service) Changes(ctx context.Context, job Job, frames []Frame) []Change {
 	changes, names := make([]Change, len(frames)), make([]string, len(frames))
 	if !config.On(job.Registry.Settings.Eyes.Enabled) {
 		return changes
 	}
+	files := make([]attachment.File, len(frames))
 	for i, f := range frames {
-		names[i] = f.name()
+		names[i], files[i] = f.name(), f.File
 	}
 	job.Deadline = time.Now().Add(time.Until(job.Deadline) / 2) // the rest is for readings
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
+	chosen := s.chosenByUser(ctx, job.Owner, files)
 	for i, record := range slices.Backward(s.store.Get(ctx, readingsOf(job.Owner), names...)) {
+		if chosen[i] {
+			continue
+		}
 		if record.Value != nil && json.Unmarshal(record.Value, &changes[i]) == nil || job.Effort == StoredOnly || s.OCR(job.Registry) == "" {
 			continue
 		}

@@ -32,7 +32,7 @@ type Info struct {
 // betters reports whether the reader's reading would take the place of a stored one.
 func (i Info) betters(old Record) bool {
 	sameSeries := i.Method == old.Method && (i.Method != attachment.ByProgram || i.Name == old.By)
-	return methodRank(i.Method) > old.rank() || sameSeries && i.Version > old.Version
+	return methodRank(i.Method) > old.rank() || sameSeries && i.Version > old.Version && old.Displaced == 0
 }
 
 // read has a reader do a task, and signs the result unless the reader has.

@@ -287,6 +287,7 @@ func (j *readJob) keep(ctx context.Context, r Record) {
 	j.fault = nil
 	r.Direct = r.Method == attachment.ByOCR && j.job.Origin == nil && len(j.readers) == 0
 	old, scene := j.current(ctx), r.Scene
+	r.Asked = old.Asked
 	r, how := successor(old, r, j.subject.checkable())
 	if j.subject.takesMeasurements() {
 		if stays := how == offer && r.rank() <= old.rank(); stays && old.unmeasured() && scene != nil {

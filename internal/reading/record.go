@@ -25,6 +25,11 @@ type Record struct {
 	Eye string `json:"eye,omitzero"`
 	// Direct marks OCR's reading for a call that had no eyes, outside any conversation.
 	Direct bool `json:"direct,omitzero"`
+	// Asked means that the user had it read again, so that it is told even for a frame.
+	Asked bool `json:"asked,omitzero"`
+	// Displaced is the rank of a better reader's reading, if the user chose this one over it.
+	// It keeps that rank, or the next turn would undo the choice.
+	Displaced int `json:"displaced,omitzero"`
 
 	At    time.Time     `json:"at"`
 	Took  time.Duration `json:"took,omitzero"`
@@ -50,6 +55,7 @@ const (
 	rankOCR
 	rankFinal
 	rankProgram
+	rankUser
 )
 
 func methodRank(m attachment.Method) int {
@@ -60,6 +66,8 @@ func methodRank(m attachment.Method) int {
 		return rankOCR
 	case attachment.ByProgram:
 		return rankProgram
+	case attachment.ByUser:
+		return rankUser
 	}
 	return rankFinal
 }
@@ -70,6 +78,8 @@ func (r Record) rank() int {
 		return rankNote
 	case r.Unconfirmed > 0:
 		return rankOCR
+	case r.Displaced > 0:
+		return r.Displaced
 	}
 	return methodRank(r.Method)
 }
@@ -88,16 +98,16 @@ const (
 	readingSuffix = "/reading"
 	textSuffix    = "/text"
 	// documentSuffix names a whole document in one record, as format 1 kept it.
-	documentSuffix = "/document"
-	localSuffix    = "/local"
-	sceneSuffix    = "/scene"
-	surveySuffix   = "/video"
-	changeSuffix   = "/change"
-	figureInfix    = "/figure/"
-	lookInfix      = "/look/"
-	againInfix     = "/again/"
-	urlPrefix      = "url/"
-	severalPrefix  = "several/"
+	documentSuffix   = "/document"
+	localSuffix      = "/local"
+	sceneSuffix      = "/scene"
+	surveySuffix     = "/video"
+	changeSuffix     = "/change"
+	figureInfix      = "/figure/"
+	lookInfix        = "/look/"
+	correctionSuffix = "/correction"
+	urlPrefix        = "url/"
+	severalPrefix    = "several/"
 )
 
 func readingsOf(owner string) store.Space  { return store.Space{Kind: store.Readings, Owner: owner} }
@@ -133,14 +143,17 @@ func (s *Service) stored(ctx context.Context, owner string, names ...string) []R
 // saveReading stores a subject's reading, and returns the one that counts afterwards.
 func (s *Service) saveReading(ctx context.Context, job Job, how mode, of Subject, r Record) Record {
 	r.Of, r.At = of.Files[0].Identity, s.now()
-	raw := store.Record{Name: of.name, Value: encode(r), Rank: r.rank()}
-	if !s.save(ctx, job, how, readingsOf(job.Owner), raw, of.about()...) {
+	if !s.saveRecord(ctx, job, how, of, r) {
 		return missing(attachment.Forgotten)
 	}
 	if first := s.stored(ctx, job.Owner, of.name)[0]; first.rank() != rankAbsent {
 		return first
 	}
 	return r
+}
+
+func (s *Service) saveRecord(ctx context.Context, job Job, how mode, of Subject, r Record) (saved bool) {
+	return s.save(ctx, job, how, readingsOf(job.Owner), store.Record{Name: of.name, Value: encode(r), Rank: r.rank()}, of.about()...)
 }
 
 // get decodes a record, and reports whether there is one that decodes.

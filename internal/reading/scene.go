@@ -3,7 +3,6 @@ package reading
 import (
 	"context"
 	"image"
-	"strings"
 
 	"github.com/lendeye/lendeye/internal/attachment"
 	"github.com/lendeye/lendeye/internal/measure"
@@ -29,12 +28,12 @@ func (s *Service) storedScene(ctx context.Context, job Job, f attachment.File) (
 	return r, usable, usable && r.Measures >= measure.Version && (engine == "" || r.By != "" && r.Version >= ocrVersion(engine))
 }
 
-// readLocally has the local reader do a task. It reads a whole picture only once, unless it is asked to read it again.
+// readLocally has the local reader do a task. It reads a whole picture only once.
 func (s *Service) readLocally(ctx context.Context, job Job, local Reader, t *Task) (Record, error) {
 	if !t.measurable() {
 		return read(ctx, local, t)
 	}
-	if r, _, best := s.storedScene(ctx, job, t.Files[0]); best && r.By != "" && !strings.Contains(t.name, againInfix) {
+	if r, _, best := s.storedScene(ctx, job, t.Files[0]); best && r.By != "" {
 		r.Certain, r.Record.Scene = r.Words, &r.Scene
 		return r.Record, nil
 	}

@@ -133,13 +133,20 @@ func (j Job) Timeout() time.Duration {
 }
 
 // Read returns a reading of each picture or sound, or the reason for none, by the job's
-// deadline. Files come oldest first, and are read newest first.
+// deadline. Files come oldest first, and are read newest first. One with a correction is not read.
 func (s *Service) Read(ctx context.Context, job Job, files ...attachment.File) []Record {
-	subjects := make([]Subject, len(files))
+	records := s.stored(ctx, job.Owner, namesOf(files, correctionSuffix)...)
+	var subjects []Subject
+	var places []int
 	for i, f := range files {
-		subjects[i] = Subject{name: f.Digest + readingSuffix, Files: files[i : i+1]}
+		if records[i].rank() == rankAbsent {
+			subjects, places = append(subjects, wholeOf(f)), append(places, i)
+		}
 	}
-	return s.read(ctx, job, subjects)
+	for n, r := range s.read(ctx, job, subjects) {
+		records[places[n]] = r
+	}
+	return records
 }
 
 func (s *Service) read(ctx context.Context, job Job, subjects []Subject) []Record {

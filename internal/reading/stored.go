@@ -39,14 +39,18 @@ func (s *Service) Find(ctx context.Context, owner, id string) (attachment.File, 
 type Entry struct {
 	// Identity has only the digest and size while nothing has been read.
 	attachment.Identity
-	Record Record
+	// Record is the reading that counts. If that is a correction, Replaced is the one behind it.
+	Record, Replaced Record
+	// OCRText is what OCR found when the picture was measured.
+	OCRText string
 	// Original says whether its bytes are stored.
 	Original bool
 	// Bytes is the room that it takes.
 	Bytes int
 	Used  time.Time
 
-	figures []string // digests of the pictures inside it
+	// Figures are the pictures and sounds that were taken out of it, in the order in which that was done.
+	Figures []attachment.Identity
 }
 
 // List returns what is stored of the attachment with an id, or with id "" of
@@ -63,16 +67,17 @@ func (s *Service) List(ctx context.Context, owner, id string) ([]Entry, error) {
 	if err := cmp.Or(originalsErr, readingsErr); err != nil && (id == "" || len(originals)+len(readings) == 0) {
 		return nil, err
 	}
+	slices.SortStableFunc(readings, func(a, b store.Record) int { return a.Created.Compare(b.Created) })
 	byDigest := map[string]*Entry{}
 	for _, record := range slices.Concat(originals, readings, chunks) {
-		digest, _, derived := strings.Cut(record.Name, "/")
-		if digest+"/" == urlPrefix || digest+"/" == severalPrefix {
+		digest, filed := filedUnder(record.Name)
+		if !filed {
 			continue
 		}
 		if byDigest[digest] == nil {
 			byDigest[digest] = &Entry{Identity: attachment.Identity{Digest: digest}}
 		}
-		byDigest[digest].add(record, derived)
+		byDigest[digest].add(record)
 	}
 	if len(byDigest) == 0 && id != "" {
 		return nil, fmt.Errorf("%s: %w", id, ErrUnknownID)
@@ -85,12 +90,18 @@ func (s *Service) List(ctx context.Context, owner, id string) ([]Entry, error) {
 	return entries, nil
 }
 
-func (e *Entry) add(record store.Record, derived bool) {
+// filedUnder returns the digest of the one attachment that a record belongs to, if there is one.
+func filedUnder(name string) (digest string, ok bool) {
+	digest, _, _ = strings.Cut(name, "/")
+	return digest, !strings.HasPrefix(name, urlPrefix) && !strings.HasPrefix(name, severalPrefix)
+}
+
+func (e *Entry) add(record store.Record) {
 	e.Bytes += record.Size
 	if record.Used.After(e.Used) {
 		e.Used = record.Used
 	}
-	if !derived {
+	if record.Name == e.Digest {
 		e.Original, e.Size = true, record.Size
 		return
 	}
@@ -101,9 +112,15 @@ func (e *Entry) add(record store.Record, derived bool) {
 	switch {
 	case strings.Contains(record.Name, figureInfix):
 		if reading.Of.Digest != "" {
-			e.figures = append(e.figures, reading.Of.Digest)
+			e.Figures = append(e.Figures, reading.Of)
 		}
 		return
+	case record.Name == e.Digest+correctionSuffix:
+		e.Record, e.Replaced = reading, e.Record
+	case record.Name == e.Digest+sceneSuffix:
+		e.OCRText = reading.Text
+	case record.Name == e.Digest+readingSuffix && e.Record.Method == attachment.ByUser:
+		e.Replaced = reading
 	case record.Name == e.Digest+readingSuffix:
 		e.Record = reading
 	case record.Name == e.Digest+textSuffix, record.Name == e.Digest+surveySuffix:
@@ -114,4 +131,30 @@ func (e *Entry) add(record store.Record, derived bool) {
 	if reading.Of.Digest == e.Digest {
 		e.Identity = reading.Of
 	}
+}
+
+// Cover returns the picture that stands for an attachment in a list: itself, or its first figure.
+// Loading it does not count as a use.
+func (s *Service) Cover(ctx context.Context, owner, id string) (attachment.File, error) {
+	if id == "" {
+		return attachment.File{}, ErrUnknownID
+	}
+	entries, err := s.List(ctx, owner, id)
+	if err != nil {
+		return attachment.File{}, err
+	}
+	of := entries[0].Identity
+	if i := slices.IndexFunc(entries[0].Figures, func(f attachment.Identity) bool { return isPicture(f.Type) }); i >= 0 {
+		of = entries[0].Figures[i]
+	}
+	if of.Type.Kind != "" && !isPicture(of.Type) {
+		return attachment.File{}, fmt.Errorf("%s holds no picture", id)
+	}
+	return attachment.File{Identity: of, Load: func(ctx context.Context) ([]byte, error) {
+		records, err := s.store.Peek(ctx, originalsOf(owner), of.Digest)
+		if err != nil || records[0].Value == nil {
+			return nil, cmp.Or(err, ErrNoOriginal)
+		}
+		return records[0].Value, nil
+	}}, nil
 }

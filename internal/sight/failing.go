@@ -24,14 +24,36 @@ func (ps *Profiles) Failings(f *upstream.Registry, origin *upstream.Target) (fai
 		return nil
 	}
 	for _, ref := range f.Settings.Eyes.Models {
-		targets := named(f, origin, ref)
-		if len(targets) > 0 && !slices.ContainsFunc(targets, func(t upstream.Target) bool { return ps.failing(t).Cause == "" }) {
-			failing := ps.failing(targets[0])
+		if failing := ps.failingAll(named(f, origin, ref)); failing.Cause != "" {
 			failing.Eye = ref
 			failings = append(failings, failing)
 		}
 	}
 	return failings
+}
+
+// Statuses returns every eye, with no Cause unless it is failing, and then the named ones that are passed over.
+func (ps *Profiles) Statuses(f *upstream.Registry, origin *upstream.Target) (statuses []Failing) {
+	listed := map[string]bool{}
+	for _, eye := range ps.Eyes(f, origin) {
+		status := ps.failingAll(eye.Targets)
+		status.Eye = eye.Targets[0].String()
+		statuses, listed[status.Eye] = append(statuses, status), true
+	}
+	for _, failing := range ps.Failings(f, origin) {
+		if failing.Eye = named(f, origin, failing.Eye)[0].String(); !listed[failing.Eye] {
+			statuses = append(statuses, failing)
+		}
+	}
+	return statuses
+}
+
+// failingAll is zero unless all of an eye's targets are failing.
+func (ps *Profiles) failingAll(targets upstream.Targets) Failing {
+	if len(targets) == 0 || slices.ContainsFunc(targets, func(t upstream.Target) bool { return ps.failing(t).Cause == "" }) {
+		return Failing{}
+	}
+	return ps.failing(targets[0])
 }
 
 func (ps *Profiles) failing(t upstream.Target) Failing {

@@ -21,7 +21,7 @@ type backend interface {
 	// save returns the record that has r's name afterwards.
 	save(ctx context.Context, sp Space, r Record, how mode, now time.Time) (Record, error)
 	touch(ctx context.Context, sp Space, names []string, now time.Time) error
-	list(ctx context.Context, sp Space, prefix string) ([]Record, error)
+	list(ctx context.Context, sp Space, prefix string, values bool) ([]Record, error)
 	remove(ctx context.Context, sp Space, prefix string) (int, error)
 	owners(ctx context.Context) ([]string, error)
 	// lease takes or renews a lease that is free or the holder's own. A term of 0 gives it up.

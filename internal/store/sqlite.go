@@ -147,8 +147,8 @@ func (db *sqliteDB) touch(ctx context.Context, sp Space, names []string, now tim
 	return err
 }
 
-func (db *sqliteDB) list(ctx context.Context, sp Space, prefix string) ([]Record, error) {
-	return db.between(ctx, sp, prefix, prefix+afterPrefix, !sp.Kind.bulky())
+func (db *sqliteDB) list(ctx context.Context, sp Space, prefix string, values bool) ([]Record, error) {
+	return db.between(ctx, sp, prefix, prefix+afterPrefix, values)
 }
 
 // between returns the records from the name first up to, but not including, the name end.

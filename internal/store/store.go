@@ -160,6 +160,24 @@ func (s *Store) Get(ctx context.Context, sp Space, names ...string) []Record {
 	return records
 }
 
+// Peek is Get for browsing. It asks only the backend, marks nothing as used, and keeps no copy.
+func (s *Store) Peek(ctx context.Context, sp Space, names ...string) (records []Record, err error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
+	err = s.read(ctx, func(ctx context.Context, b backend) (err error) {
+		records, err = b.get(ctx, sp, names)
+		return err
+	})
+	now := s.now()
+	for i, r := range records {
+		if !r.live(now) {
+			records[i].Value = nil
+		}
+	}
+	return records, err
+}
+
 // Missing returns those of some names that have no record. It reads no values, and
 // returns none while the backend cannot be written.
 func (s *Store) Missing(sp Space, names ...string) (missing []string) {
@@ -232,9 +250,18 @@ func (s *Store) save(ctx context.Context, sp Space, r Record, how mode) Record {
 // List returns the records whose names start with prefix, by name. Originals and chunks come
 // without their values. With an error come the records that memory holds.
 func (s *Store) List(ctx context.Context, sp Space, prefix string) ([]Record, error) {
+	return s.list(ctx, sp, prefix, !sp.Kind.bulky())
+}
+
+// Index is List for all of a space, without reading any value from the backend.
+func (s *Store) Index(ctx context.Context, sp Space) ([]Record, error) {
+	return s.list(ctx, sp, "", false)
+}
+
+func (s *Store) list(ctx context.Context, sp Space, prefix string, values bool) ([]Record, error) {
 	var stored []Record
 	err := s.read(ctx, func(ctx context.Context, b backend) (err error) {
-		stored, err = b.list(ctx, sp, prefix)
+		stored, err = b.list(ctx, sp, prefix, values)
 		return err
 	})
 	records := append(s.memory.list(sp, prefix, err == nil), stored...)

@@ -188,9 +188,9 @@ func (db *valkeyDB) touch(ctx context.Context, sp Space, names []string, now tim
 	return db.run(ctx, 0, args...).Error()
 }
 
-func (db *valkeyDB) list(ctx context.Context, sp Space, prefix string) (records []Record, err error) {
+func (db *valkeyDB) list(ctx context.Context, sp Space, prefix string, values bool) (records []Record, err error) {
 	space, last := sp.id(""), "-1"
-	if sp.Kind.bulky() {
+	if !values {
 		last = decimal(headerSize - 1)
 	}
 	for from := "[" + space + prefix; ; {
@@ -206,7 +206,7 @@ func (db *valkeyDB) list(ctx context.Context, sp Space, prefix string) (records 
 			}
 			from = "(" + id
 			if r := decode(strings.TrimPrefix(id, space), row[2]); r.Value != nil {
-				if r.Size = int(size) - headerSize; sp.Kind.bulky() {
+				if r.Size = int(size) - headerSize; !values {
 					r.Value = nil
 				}
 				records = append(records, r)

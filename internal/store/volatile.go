@@ -74,11 +74,11 @@ func (v *volatile) touch(_ context.Context, sp Space, names []string, now time.T
 	return nil
 }
 
-func (v *volatile) list(_ context.Context, sp Space, prefix string) (records []Record, _ error) {
+func (v *volatile) list(_ context.Context, sp Space, prefix string, values bool) (records []Record, _ error) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	for k, r := range v.records {
-		if sp.Kind.bulky() {
+		if !values {
 			r.Value = nil
 		}
 		if k.space == sp && strings.HasPrefix(k.name, prefix) {

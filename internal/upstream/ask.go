@@ -131,7 +131,7 @@ func (t Target) refused(resp *http.Response) error {
 
 // Failure classifies the target's refusal of a call, and keeps keys out of it.
 func (t Target) Failure(status int, header http.Header, body []byte) error {
-	body = []byte(scrub(t.Endpoint.Scrub(string(body)), t.caller.key()))
+	body = []byte(t.Scrub(string(body)))
 	r := refusal.Classify(status, header, body, t.Registry().now())
 	invalid := r.Status == http.StatusBadRequest || r.Status == http.StatusUnprocessableEntity
 	return &Failure{Refusal: r, blamesOption: invalid && wire.BlamesOption(body)}

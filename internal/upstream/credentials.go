@@ -158,6 +158,9 @@ func secretsOf(account config.Endpoint) []string {
 	return slices.DeleteFunc(account.Secrets(), func(s string) bool { return len(s) < shortestSecret })
 }
 
+// Scrub takes the endpoint's keys and the caller's out of a text.
+func (t Target) Scrub(text string) string { return scrub(t.Endpoint.Scrub(text), t.caller.key()) }
+
 func scrub(text, secret string) string {
 	if len(secret) < shortestSecret {
 		return text

@@ -1,6 +1,8 @@
 package upstream
 
 import (
+	"cmp"
+	"errors"
 	"net/http"
 	"net/url"
 	"slices"
@@ -39,6 +41,23 @@ func (p *Provider) ClientWires() []wire.Name {
 		}
 	}
 	return wires
+}
+
+// WiresAt is ClientWires for the provider at a base URL, or with "" for the default one.
+func (r *Registry) WiresAt(baseURL string) ([]wire.Name, error) {
+	u, err := url.Parse(cmp.Or(baseURL, Scheme+"://"))
+	if err != nil {
+		return nil, errors.New("the base URL is not of the form https://HOST/PATH")
+	}
+	p, _, err := r.providerAt(u, caller{})
+	if err != nil {
+		return nil, err
+	}
+	// Vendors keep Messages in a folder named for Anthropic.
+	if p.adHoc && p.listed(p.Endpoints[0]) == nil && strings.Contains(u.Path, "anthropic") {
+		return []wire.Name{wire.Messages}, nil
+	}
+	return p.ClientWires(), nil
 }
 
 // For returns a model's targets for a client on a wire, with the provider's own keys and none
