@@ -65,7 +65,8 @@ func TestWhatTheStoreHoldsIsServedOnlyWithTheSecret(t *testing.T) {
 
 	for _, line := range []string{
 		"GET /lendeye/requests", "GET " + request, "GET /lendeye/health", "GET /lendeye/attachments/" + id + "/picture", "POST /mcp",
-		"POST /lendeye/attachments", "POST " + request + "/attachments/" + id + "/reread", "DELETE /lendeye/attachments/" + id,
+		"POST /lendeye/attachments", "POST /lendeye/attachments/" + id + "/reread?reader=main/vision", "GET /lendeye/attachments",
+		"GET /lendeye/attachments/" + id + "/thumbnail", "PUT /lendeye/attachments/" + id + "/correction", "DELETE /lendeye/attachments/" + id,
 	} {
 		method, path, _ := strings.Cut(line, " ")
 		body := serveToolCall("understand_media", "source", id)

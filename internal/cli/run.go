@@ -127,7 +127,7 @@ func (a *app) runBehindProxy(ctx context.Context, r launch.Request, settings con
 	paths := newRunPaths("http://" + listener.Addr().String())
 	r.Route, r.MCPURL, r.MCPToken = runRoutes(paths.routeURL), paths.base+"/mcp", paths.token
 
-	engine, own, err := servedEngine(lendeye.Options{
+	engine, own, err := servedEngine("", lendeye.Options{
 		Config: public(inWorkingFolder(settings)), Reach: lendeye.InProject, Logger: log,
 		OnReport: tally.report, OnSideCall: tally.sideCall,
 	})

@@ -72,7 +72,7 @@ func (a *app) serve(ctx context.Context, rawUpstream, listen string) error {
 		return err
 	}
 	log := newLogger(a.stderr, settings, slog.LevelInfo)
-	engine, own, err := servedEngine(lendeye.Options{Config: public(settings), Reach: lendeye.InSetWorkspace, Logger: log})
+	engine, own, err := servedEngine(strings.TrimSpace(rawUpstream), lendeye.Options{Config: public(settings), Reach: lendeye.InSetWorkspace, Logger: log})
 	if err != nil {
 		return err
 	}

@@ -24,7 +24,7 @@ func TestServeGuardsThePageMCPAndMetricsWithItsTokens(t *testing.T) {
 	_, settings := serveProvider(t)
 	newHome(t, serveTokens+settings)
 	url, _, _ := serve(t)
-	for _, line := range []string{"GET /", "GET /lendeye/requests", "GET /lendeye/health", "GET /metrics", "POST /mcp"} {
+	for _, line := range []string{"GET /lendeye/requests", "GET /lendeye/health", "GET /metrics", "POST /mcp"} {
 		method, path, _ := strings.Cut(line, " ")
 		for token, want := range map[string]int{"": 401, "token-of-nobody": 401, "token-of-the-first": 200} {
 			if status, text := serveCall(t, method, url+path, token, []byte(`{"jsonrpc":"2.0","id":1,"method":"tools/list"}`)); status != want {

@@ -23,7 +23,7 @@ func serveSecret(stateDir string, log *slog.Logger) string {
 }
 
 // pageLink returns the link to the page of a proxy at an address. With tokens it
-// holds no secret, since the browser asks for one of those.
+// holds no secret, since the sign-in page asks for one of those.
 func pageLink(address, secret string, hasTokens bool) string {
 	if !hasTokens {
 		return proxy.Link(address, secret)

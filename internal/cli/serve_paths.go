@@ -18,11 +18,12 @@ type ownPaths struct {
 	page, metrics, tools func() http.Handler
 }
 
-// servedEngine opens an engine for a proxy. Hooks in the options are still called.
-func servedEngine(o lendeye.Options) (*lendeye.Engine, ownPaths, error) {
+// servedEngine opens an engine for a proxy, whose upstream may be empty. Hooks in the options are still called.
+func servedEngine(upstream string, o lendeye.Options) (*lendeye.Engine, ownPaths, error) {
 	journal, counts := new(dashboard.Journal), metrics.New()
 	o.OnReport = allHooks(journal.Record, counts.Report, o.OnReport)
 	o.OnSideCall = allHooks(counts.SideCall, o.OnSideCall)
+	o.OnPending = journal.Await
 	o.Collect = debug.FreeOSMemory
 	engine, err := lendeye.New(o)
 	if err != nil {
@@ -30,7 +31,7 @@ func servedEngine(o lendeye.Options) (*lendeye.Engine, ownPaths, error) {
 	}
 	return engine, ownPaths{
 		journal: journal,
-		page:    sync.OnceValue(func() http.Handler { return dashboard.Handler(engine, journal) }),
+		page:    sync.OnceValue(func() http.Handler { return dashboard.Handler(engine, journal, upstream) }),
 		metrics: sync.OnceValue(func() http.Handler { return counts.Handler(engine) }),
 		tools:   sync.OnceValue(func() http.Handler { return mcpserver.Handler(engine, version()) }),
 	}, nil
@@ -60,11 +61,11 @@ func (p ownPaths) routeWithEyes(r *http.Request) http.Handler {
 }
 
 // public returns the handler of a path that shows nothing of any request, or nil.
-func (p ownPaths) public(r *http.Request) http.Handler {
-	if r.URL.Path == "/metrics" {
+func (p ownPaths) public(r *http.Request, hasTokens bool) http.Handler {
+	if r.URL.Path == "/metrics" && !hasTokens {
 		return p.metrics()
 	}
-	return dashboard.Public(r)
+	return dashboard.Public(r, hasTokens)
 }
 
 // allHooks returns a hook that calls each one that is set.

@@ -24,25 +24,37 @@ func Owns(r *http.Request) bool {
 	return path == "/" && r.Method == http.MethodGet || path == "/favicon.ico" || strings.HasPrefix(path, "/lendeye/")
 }
 
-// Handler serves the requests that [Owns] accepts. Each sees only what belongs
-// to its context's [lendeye.Owner].
-func Handler(engine *lendeye.Engine, journal *Journal) http.Handler {
-	a := &api{engine: engine, journal: journal, uploads: make(chan struct{}, mostUploads)}
+// Handler serves the requests that [Owns] accepts. Each sees only what belongs to its context's
+// [lendeye.Owner]. Upstream is the proxy's, or empty for the default provider.
+func Handler(engine *lendeye.Engine, journal *Journal, upstream string) http.Handler {
+	a := &api{engine: engine, admin: engine.Admin(), journal: journal, upstream: upstream, uploads: make(chan struct{}, mostUploads)}
 	mux := files("page.html")
 	mux.Handle("GET /lendeye/health", action(a.health))
 	mux.Handle("GET /lendeye/requests", action(a.list))
 	mux.Handle("GET /lendeye/requests/{request}", action(a.request))
-	mux.Handle("POST /lendeye/requests/{request}/attachments/{id}/reread", action(a.reread))
+	mux.Handle("GET /lendeye/attachments", action(a.search))
 	mux.Handle("POST /lendeye/attachments", action(a.describe))
-	mux.Handle("GET /lendeye/attachments/{id}/picture", action(a.picture))
-	mux.Handle("DELETE /lendeye/attachments/{id}", action(a.forget))
+	mux.Handle("GET /lendeye/attachments/{id}", byID(a.stored))
+	mux.Handle("DELETE /lendeye/attachments/{id}", byID(a.forget))
+	mux.Handle("GET /lendeye/attachments/{id}/picture", picture(a.admin.Preview))
+	mux.Handle("GET /lendeye/attachments/{id}/thumbnail", picture(a.admin.Thumbnail))
+	mux.Handle("GET /lendeye/attachments/{id}/boxes", byID(a.boxes))
+	mux.Handle("GET /lendeye/attachments/{id}/changes/{before}", byID(a.changes))
+	mux.Handle("GET /lendeye/attachments/{id}/readers", byID(a.readers))
+	mux.Handle("POST /lendeye/attachments/{id}/reread", byID(a.reread))
+	mux.Handle("PUT /lendeye/attachments/{id}/correction", byID(a.correct))
+	mux.Handle("DELETE /lendeye/attachments/{id}/correction", byID(a.uncorrect))
 	return protected(mux)
 }
 
-// Public returns the handler for a visitor who has not signed in, whose front page
-// says how to. It is nil for a request that needs more than the page's own files.
-func Public(r *http.Request) http.Handler {
-	mux := files("signin.html")
+// Public returns the handler for a visitor who has not signed in, whose front page asks for a
+// token or for the secret. It is nil for a request that needs more than the page's own files.
+func Public(r *http.Request, hasTokens bool) http.Handler {
+	front := "signin.html"
+	if hasTokens {
+		front = "signin-token.html"
+	}
+	mux := files(front)
 	if _, pattern := mux.Handler(r); pattern == "" {
 		return nil
 	}

@@ -16,7 +16,7 @@ const (
 	mostEntries = 200
 	// mostBytes is the room for all owners together.
 	mostBytes = 32 << 20
-	// longestName bounds the names that callers choose.
+	// longestName bounds the names that callers choose, and providers' errors.
 	longestName = 300
 
 	// The room that each thing takes beside its text, roughly.
@@ -34,6 +34,8 @@ type Journal struct {
 // A book is one owner's part of the journal.
 type book struct {
 	entries []*entry // oldest first
+	// pending holds the requests that await an answer, by the version at which each came.
+	pending map[int64]lendeye.Pending
 	// attachments holds each outcome once, since every turn repeats its history's.
 	attachments map[lendeye.Outcome]*held
 	// version rises with every change. It starts from the clock, so that a page
@@ -48,7 +50,6 @@ type kind string
 const (
 	sent    kind = "request"
 	dropped kind = "dropped"
-	reread  kind = "reread"
 )
 
 type entry struct {
@@ -82,6 +83,17 @@ func (j *Journal) Record(r lendeye.Report) {
 	}
 }
 
+// Await lists a request until done is called. It is made for [lendeye.Options].OnPending.
+func (j *Journal) Await(p lendeye.Pending) (done func()) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	b := j.open(p.Owner)
+	id := b.version
+	p.Model = clip(p.Model)
+	j.change(b, func() { b.pending[id] = p })
+	return func() { j.with(p.Owner, func(b *book) { j.change(b, func() { delete(b.pending, id) }) }) }
+}
+
 // WithLatestEyes returns a context under which files are read by the eyes of its
 // owner's latest successful request. If there is none, it returns ctx.
 func (j *Journal) WithLatestEyes(ctx context.Context) context.Context {
@@ -103,14 +115,7 @@ func (j *Journal) WithLatestEyes(ctx context.Context) context.Context {
 func (j *Journal) add(k kind, r lendeye.Report) (id int64) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	b := j.books[r.Owner]
-	if b == nil {
-		b = &book{attachments: map[lendeye.Outcome]*held{}, version: time.Now().UnixMicro()}
-		if j.books == nil {
-			j.books = map[string]*book{}
-		}
-		j.books[r.Owner] = b
-	}
+	b := j.open(r.Owner)
 	j.change(b, func() { id = b.add(k, r) })
 	// Whoever takes the most room gives way, so a busy owner cannot empty a quiet one's list.
 	for j.bytes > mostBytes {
@@ -118,6 +123,17 @@ func (j *Journal) add(k kind, r lendeye.Report) (id int64) {
 		j.change(largest, largest.dropOldest)
 	}
 	return id
+}
+
+// open returns an owner's book, which it makes if need be.
+func (j *Journal) open(owner string) *book {
+	if j.books == nil {
+		j.books = map[string]*book{}
+	}
+	if j.books[owner] == nil {
+		j.books[owner] = &book{attachments: map[lendeye.Outcome]*held{}, pending: map[int64]lendeye.Pending{}, version: time.Now().UnixMicro()}
+	}
+	return j.books[owner]
 }
 
 // forget blanks an attachment in all of an owner's entries, and reports whether
@@ -130,6 +146,11 @@ func (j *Journal) forget(owner, id string) (found bool) {
 					b.release(a)
 					a.outcome, a.cost, a.forgotten = lendeye.Outcome{ID: id, Fate: a.outcome.Fate}, nil, true
 					found = true
+				}
+			}
+			for _, e := range b.entries {
+				if slices.ContainsFunc(e.mentions, func(m mention) bool { return m.forgotten }) {
+					e.report.Failure = "" // it may quote the attachment
 				}
 			}
 		})
@@ -155,7 +176,7 @@ func (j *Journal) change(b *book, change func()) {
 
 func (b *book) add(k kind, r lendeye.Report) (id int64) {
 	outcomes, size := r.Attachments, entryBytes+len(r.Model)+mentionBytes*len(r.Attachments)
-	r.Attachments, r.Model = nil, clip(r.Model)
+	r.Attachments, r.Model, r.Failure = nil, clip(r.Model), clip(r.Failure)
 	if n := len(b.entries); n > 0 && len(outcomes) == 0 {
 		if last := b.entries[n-1]; len(last.mentions) == 0 && last.report.Status == r.Status {
 			last.report = r

@@ -1,15 +1,19 @@
 package dashboard
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/lendeye/lendeye"
+	"github.com/lendeye/lendeye/internal/reading"
+	"github.com/lendeye/lendeye/internal/wording"
 )
 
 // A listing is an owner's requests, newest first.
 type listing struct {
-	Version  int64 `json:"version"`
-	Requests []row `json:"requests"`
+	Version  int64             `json:"version"`
+	Pending  []lendeye.Pending `json:"pending"`
+	Requests []row             `json:"requests"`
 }
 
 // A row is an entry without its attachments' text.
@@ -21,22 +25,32 @@ type row struct {
 	Fates    map[lendeye.Fate]int `json:"fates"`
 	// Cut counts those that had to make room.
 	Cut int `json:"cut,omitzero"`
-	// Name is the file's, for an entry that was made on the page.
-	Name string `json:"name,omitzero"`
+	// Name, Cover and Snippet are the newest attachment's name, id and start of text.
+	Name    string `json:"name,omitzero"`
+	Cover   string `json:"cover,omitzero"`
+	Snippet string `json:"snippet,omitzero"`
 	// Attachments is there only when one request was asked for.
 	Attachments []shown `json:"attachments,omitzero"`
 }
 
 type shown struct {
 	lendeye.Outcome
-	Forgotten bool `json:"forgotten,omitzero"`
+	Forgotten bool     `json:"forgotten,omitzero"`
+	Figures   []string `json:"figures,omitzero"`
+	// Now is what is stored, if its reading has changed since or is a correction.
+	Now *lendeye.Stored `json:"now,omitzero"`
+	// Outdated means that a later turn is told Now in place of the outcome's text.
+	Outdated bool `json:"outdated,omitzero"`
 }
 
 // list returns an owner's requests, unless they are as they were at a version.
 func (j *Journal) list(owner string, seen int64) (l listing, changed bool) {
-	l.Requests = []row{}
+	l.Pending, l.Requests = []lendeye.Pending{}, []row{}
 	j.with(owner, func(b *book) {
 		if l.Version = b.version; l.Version != seen {
+			for _, id := range slices.Backward(slices.Sorted(maps.Keys(b.pending))) {
+				l.Pending = append(l.Pending, b.pending[id])
+			}
 			for _, e := range slices.Backward(b.entries) {
 				l.Requests = append(l.Requests, e.row())
 			}
@@ -54,7 +68,7 @@ func (j *Journal) find(owner string, id int64) (r row, found bool) {
 		}
 		r = b.entries[i].row()
 		for _, m := range b.entries[i].mentions {
-			s := shown{m.outcome, m.forgotten}
+			s := shown{Outcome: m.outcome, Forgotten: m.forgotten}
 			s.Cost, s.Fresh = m.cost, m.fresh
 			r.Attachments = append(r.Attachments, s)
 		}
@@ -68,8 +82,12 @@ func (e *entry) row() row {
 		if r.Fates[m.outcome.Fate]++; m.outcome.Cut {
 			r.Cut++
 		}
-		if e.kind != sent {
-			r.Name = m.outcome.Path
+	}
+	if n := len(e.mentions); n > 0 && !e.mentions[n-1].forgotten {
+		newest := e.mentions[n-1].outcome
+		r.Name, r.Cover, r.Snippet = newest.Path, newest.ID, reading.Snippet(wording.Unfenced(newest.Told))
+		if newest.Fate == lendeye.Noted {
+			r.Snippet = newest.Reason
 		}
 	}
 	return r

@@ -57,15 +57,15 @@ func IsLoopback(host string) bool {
 	return err == nil && address.IsLoopback() || strings.EqualFold(host, "localhost")
 }
 
-// match returns the owner of the token that has a value.
-func match(tokens []token, value string) (owner string, found bool) {
+// match returns the token that has a value.
+func match(tokens []token, value string) (matched token, found bool) {
 	hash := sha256.Sum256([]byte(value))
 	for _, t := range tokens {
 		if subtle.ConstantTimeCompare(hash[:], t.hash[:]) == 1 {
-			owner, found = t.owner, true
+			matched, found = t, true
 		}
 	}
-	return owner, found
+	return matched, found
 }
 
 // admit returns the owner of a request. Without tokens, everyone is the same owner.
@@ -81,8 +81,8 @@ func admit(r *http.Request, tokens []token) (owner string, ok bool) {
 // may stand, so that it never goes upstream.
 func takeToken(r *http.Request, tokens []token) (owner string, found bool) {
 	isToken := func(value string) bool {
-		its, ok := match(tokens, value)
-		owner, found = cmp.Or(owner, its), found || ok
+		t, ok := match(tokens, value)
+		owner, found = cmp.Or(owner, t.owner), found || ok
 		return ok
 	}
 	isToken(r.Header.Get(TokenHeader))

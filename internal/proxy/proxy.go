@@ -30,37 +30,37 @@ type Options struct {
 	// are no tokens. Empty leaves that to Own.
 	Secret string
 	// Public returns the handler that stands in for Own's when the caller lacks
-	// the secret, or nil to refuse.
-	Public func(*http.Request) http.Handler
+	// the secret or a token, or nil to refuse.
+	Public func(r *http.Request, hasTokens bool) http.Handler
 	Logger *slog.Logger
 }
 
 // A Proxy is an http.Handler.
 type Proxy struct {
-	engine      *lendeye.Engine
-	own, public func(*http.Request) http.Handler
-	secret      secret
-	forward     http.Handler
-	tokens      atomic.Pointer[[]token]
-	readiness   readiness
+	engine    *lendeye.Engine
+	own       func(*http.Request) http.Handler
+	public    func(*http.Request, bool) http.Handler
+	secret    secret
+	forward   http.Handler
+	tokens    atomic.Pointer[[]token]
+	readiness readiness
 }
 
 // New returns a proxy that admits only callers on this machine, until it is
 // given tokens.
 func New(o Options) *Proxy {
 	p := &Proxy{
-		engine: o.Engine, own: orNone(o.Own), public: orNone(o.Public), secret: newSecret(o.Secret),
+		engine: o.Engine, own: o.Own, public: o.Public, secret: newSecret(o.Secret),
 		forward: Forwarder(o.Engine, o.Logger, func(in *url.URL) *url.URL { return destination(o.Upstream, in) }),
+	}
+	if p.own == nil {
+		p.own = func(*http.Request) http.Handler { return nil }
+	}
+	if p.public == nil {
+		p.public = func(*http.Request, bool) http.Handler { return nil }
 	}
 	p.SetTokens(nil)
 	return p
-}
-
-func orNone(route func(*http.Request) http.Handler) func(*http.Request) http.Handler {
-	if route == nil {
-		return func(*http.Request) http.Handler { return nil }
-	}
-	return route
 }
 
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) { serveOrRefuse(w, r, p.route) }
@@ -79,22 +79,25 @@ func (p *Proxy) route(w http.ResponseWriter, r *http.Request) {
 		p.readiness.ServeHTTP(w, r)
 		return
 	}
-	if p.secret != nil && strings.HasPrefix(r.URL.Path, linkPrefix) {
+	switch {
+	case p.secret == nil:
+	case strings.HasPrefix(r.URL.Path, linkPrefix):
 		p.serveLink(w, r, len(tokens) > 0)
+		return
+	case strings.HasPrefix(r.URL.Path, sessionPrefix):
+		p.serveSession(w, r, tokens)
+		return
+	case r.URL.Path == signInPath && r.Method == http.MethodPost:
+		p.serveSignIn(w, r, tokens)
 		return
 	}
 	hasSecret := p.secret.take(r)
 	owner, ok := admit(r, tokens)
 	if !ok {
-		if r.Method == http.MethodGet { // lets a browser ask for the token
-			w.Header().Set("WWW-Authenticate", `Basic realm="lendeye: any name, and an access token as the password"`)
-		}
-		refuse(w, r, http.StatusUnauthorized, "an access token is needed: send it as the API key, or in the "+TokenHeader+" header")
+		p.serveSignedOut(w, r, true)
 		return
 	}
-	if owner != "" {
-		r = r.WithContext(lendeye.WithOwner(r.Context(), owner))
-	}
+	r = withOwner(r, owner)
 	own := p.own(r)
 	switch {
 	case own == nil:
@@ -102,8 +105,15 @@ func (p *Proxy) route(w http.ResponseWriter, r *http.Request) {
 	case hasSecret || len(tokens) > 0 || p.secret == nil:
 		own.ServeHTTP(w, r)
 	default:
-		p.serveSignedOut(w, r)
+		p.serveSignedOut(w, r, false)
 	}
+}
+
+func withOwner(r *http.Request, owner string) *http.Request {
+	if owner == "" {
+		return r
+	}
+	return r.WithContext(lendeye.WithOwner(r.Context(), owner))
 }
 
 // destination returns the URL for the engine: a named provider for /p/NAME/...,

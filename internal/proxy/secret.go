@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 )
 
 const (
@@ -14,6 +15,7 @@ const (
 	// cookieName and cookiePath are those of the cookie that the link gives a script.
 	cookieName, cookiePath = "lendeye_secret", "/lendeye/"
 
+	tokenNeeded  = "an access token is needed: send it as the API key, or in the " + TokenHeader + " header"
 	secretNeeded = "this needs the proxy's secret, which keeps out other accounts on this machine: " +
 		"send what `lendeye page --secret` prints as `Authorization: Bearer SECRET`, or open the link that `lendeye page` prints"
 )
@@ -43,7 +45,7 @@ func (s secret) take(r *http.Request) bool {
 		return false
 	}
 	_, found := takeToken(r, s)
-	if strings.Contains(r.Referer(), linkPrefix) {
+	if strings.Contains(r.Referer(), linkPrefix) || strings.Contains(r.Referer(), sessionPrefix) {
 		r.Header.Del("Referer")
 	}
 	ours := r.CookiesNamed(cookieName)
@@ -74,14 +76,21 @@ func (p *Proxy) serveLink(w http.ResponseWriter, r *http.Request, hasTokens bool
 	case !hasSlash:
 		http.Redirect(w, r, Link("", given), http.StatusSeeOther)
 		return
-	case rest == "" && !isBrowser(r):
-		// A browser would send a cookie to every port of this host, other accounts'
-		// included, so it gets none and stays under the link.
+	case rest == "" && isBrowser(r):
+		http.Redirect(w, r, startSession(w, r, p.secret[0], time.Now()), http.StatusSeeOther)
+		return
+	case rest == "":
+		// A browser would send this cookie to every port of the host, other accounts' included.
 		http.SetCookie(w, &http.Cookie{
 			Name: cookieName, Value: given, Path: cookiePath, HttpOnly: true, Secure: r.TLS != nil, SameSite: http.SameSiteStrictMode,
 		})
 	}
-	http.StripPrefix(linkPrefix+given, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	p.serveOwnUnder(linkPrefix+given, w, r)
+}
+
+// serveOwnUnder serves lendeye's own paths under a prefix, and no others.
+func (p *Proxy) serveOwnUnder(prefix string, w http.ResponseWriter, r *http.Request) {
+	http.StripPrefix(prefix, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		h := p.own(r)
 		if h == nil {
 			h = http.NotFoundHandler()
@@ -91,16 +100,18 @@ func (p *Proxy) serveLink(w http.ResponseWriter, r *http.Request, hasTokens bool
 }
 
 // isBrowser knows current browsers by Sec-Fetch-Site, and older ones by their asking for HTML.
-func isBrowser(r *http.Request) bool {
-	return r.Header.Get("Sec-Fetch-Site") != "" || strings.Contains(r.Header.Get("Accept"), "text/html")
-}
+func isBrowser(r *http.Request) bool { return r.Header.Get("Sec-Fetch-Site") != "" || wantsHTML(r) }
 
-// serveSignedOut answers a request for one of lendeye's own paths that lacks the secret.
-func (p *Proxy) serveSignedOut(w http.ResponseWriter, r *http.Request) {
-	if h := p.public(r); h != nil {
+func wantsHTML(r *http.Request) bool { return strings.Contains(r.Header.Get("Accept"), "text/html") }
+
+// serveSignedOut answers a request that lacks the token or the secret which it needs.
+func (p *Proxy) serveSignedOut(w http.ResponseWriter, r *http.Request, hasTokens bool) {
+	switch h := p.public(r, hasTokens); {
+	case h != nil:
 		h.ServeHTTP(w, r)
-		return
+	case hasTokens:
+		turnAway(w, r, tokenNeeded)
+	default:
+		turnAway(w, r, secretNeeded)
 	}
-	w.Header().Set("WWW-Authenticate", `Bearer realm="lendeye"`)
-	refuse(w, r, http.StatusUnauthorized, secretNeeded)
 }
