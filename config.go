@@ -165,6 +165,9 @@ type Eyes struct {
 	// OpenAI-compatible transcription endpoint. Without one, sound that the
 	// model refuses gets a note.
 	Transcriber string
+	// DailyLimit is how many US dollars each owner's side calls may cost in a UTC day. Past it,
+	// only local OCR and free models read. Nil means no limit, and zero no paid side call.
+	DailyLimit *float64
 }
 
 // LoadConfig reads a settings file. An empty path means config.toml in the usual folder, which

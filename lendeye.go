@@ -44,6 +44,7 @@ import (
 	"github.com/lendeye/lendeye/internal/prepare"
 	"github.com/lendeye/lendeye/internal/reading"
 	"github.com/lendeye/lendeye/internal/sight"
+	"github.com/lendeye/lendeye/internal/spending"
 	"github.com/lendeye/lendeye/internal/store"
 	"github.com/lendeye/lendeye/internal/task"
 	"github.com/lendeye/lendeye/internal/upstream"
@@ -115,6 +116,7 @@ type Engine struct {
 	current atomic.Pointer[setup]
 
 	store     *store.Store
+	ledger    *spending.Ledger
 	catalog   *catalog.Catalog
 	processor *picture.Processor
 	converter *document.Converter
@@ -158,8 +160,9 @@ func New(o Options) (*Engine, error) {
 	e.processor, e.converter = picture.NewProcessor(work), document.NewConverter(dirs.Cache, work)
 	e.catalog = catalog.Open(catalog.Options{Dir: dirs.Cache, Offline: o.Offline, Transport: o.Transport, Logger: o.Logger, Now: o.now})
 	e.tasks = task.NewGroup(o.Logger)
+	e.ledger = spending.New(e.store, o.Logger, o.now)
 	e.profiles = sight.New(context.Background(), sight.Options{
-		Store: e.store, Catalog: e.catalog, Tasks: e.tasks, Logger: o.Logger, Now: o.now,
+		Store: e.store, Ledger: e.ledger, Catalog: e.catalog, Tasks: e.tasks, Logger: o.Logger, Now: o.now,
 		OnSideCall: func(c sight.SideCall) { o.OnSideCall(newSideCall(c)) }, OnReset: e.reset,
 	})
 	local := ocr.Options{Folder: install.Folder(dirs.Models), Tasks: e.tasks, Logger: o.Logger, Now: o.now}

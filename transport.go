@@ -12,6 +12,7 @@ import (
 	"github.com/lendeye/lendeye/internal/budget"
 	"github.com/lendeye/lendeye/internal/deliver"
 	"github.com/lendeye/lendeye/internal/reading"
+	"github.com/lendeye/lendeye/internal/store"
 	"github.com/lendeye/lendeye/internal/upstream"
 )
 
@@ -165,7 +166,6 @@ func readersIn(r Report) string {
 
 type (
 	reportKey struct{}
-	ownerKey  struct{}
 	originKey struct{}
 )
 
@@ -175,17 +175,14 @@ func WithReport(ctx context.Context, into *Report) context.Context {
 	return context.WithValue(ctx, reportKey{}, into)
 }
 
-// WithOwner returns a context under which readings and originals belong to owner,
-// and nobody else's can be found. The name is stored, so it must be no secret.
+// WithOwner returns a context under which readings, originals and spending belong to
+// owner, and nobody else's can be found. The name is stored, so it must be no secret.
 func WithOwner(ctx context.Context, owner string) context.Context {
-	return context.WithValue(ctx, ownerKey{}, owner)
+	return store.WithOwner(ctx, owner)
 }
 
 // Owner returns the context's owner, or "".
-func Owner(ctx context.Context) string {
-	owner, _ := ctx.Value(ownerKey{}).(string)
-	return owner
-}
+func Owner(ctx context.Context) string { return store.OwnerOf(ctx) }
 
 // WithEyesOf returns a context under which files are read by the eyes that an earlier
 // request would have had: its own provider's first, with its key.

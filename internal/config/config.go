@@ -90,6 +90,7 @@ type Eyes struct {
 	Models      []string `toml:"models"`
 	Deadline    Duration `toml:"deadline"`
 	Transcriber string   `toml:"transcriber"`
+	DailyLimit  *float64 `toml:"daily_limit"`
 }
 
 // LocalReader may stand in Eyes.Models for local OCR, which always comes last.

@@ -104,6 +104,10 @@ func (r *resolver) config(c Config) Config {
 	r.amount(key{"store_size"}, float64(c.StoreSize))
 	r.amount(key{"originals_retention"}, float64(c.OriginalsRetention))
 	r.amount(key{"eyes", "deadline"}, float64(c.Eyes.Deadline))
+	c.Eyes.DailyLimit = clone(c.Eyes.DailyLimit)
+	if c.Eyes.DailyLimit != nil {
+		r.amount(key{"eyes", "daily_limit"}, *c.Eyes.DailyLimit)
+	}
 	r.oneOf(key{"log_format"}, c.LogFormat, "text", "json")
 	r.server(c)
 

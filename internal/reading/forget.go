@@ -111,7 +111,7 @@ func (s *Service) share(ctx context.Context, job Job, name string, about []attac
 		at = time.Time{}
 	}
 	return s.tasks.Share(fmt.Sprint("record/", job.Owner, "/", name, "/", at.UnixNano()), func(ctx context.Context, release func()) {
-		work(budget.WithCaller(ctx, caller), release)
+		work(budget.WithCaller(store.WithOwner(ctx, job.Owner), caller), release)
 	})
 }
 

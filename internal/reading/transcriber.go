@@ -10,7 +10,6 @@ import (
 	"github.com/lendeye/lendeye/internal/budget"
 	"github.com/lendeye/lendeye/internal/sight"
 	"github.com/lendeye/lendeye/internal/upstream"
-	"github.com/lendeye/lendeye/internal/wire"
 )
 
 // A transcriber is the model of eyes.transcriber as the reader of one readJob.
@@ -33,11 +32,7 @@ func (s *Service) transcribe(ctx context.Context, target upstream.Target, t *Tas
 		return Record{}, unsentError{err}
 	}
 	s.logSending(target, t.Subject)
-	var text string
-	call := s.profiles.Account(target, sight.ForTranscript, func() (_ wire.Usage, err error) {
-		text, err = target.Transcribe(ctx, sound, soundName(sound))
-		return wire.Usage{}, err
-	})
+	text, call := s.profiles.Transcribe(ctx, target, sound, soundName(sound))
 	return Record{Reading: attachment.Reading{By: target.String(), Text: strings.TrimSpace(text)}, Took: call.Took}, call.Err
 }
 

@@ -69,8 +69,7 @@ func (p Profile) Cost(u wire.Usage) *float64 {
 	if p.Price == nil || u.Input+u.Output == 0 {
 		return nil
 	}
-	cached := cmp.Or(p.Price.CachedInput, p.Price.Input)
-	return new((float64(u.Input-u.Cached)*p.Price.Input + float64(u.Cached)*cached + float64(u.Output)*p.Price.Output) / 1e6)
+	return new(dollars(*p.Price, u))
 }
 
 // Profile returns what is known of a target now.

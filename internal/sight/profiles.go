@@ -4,6 +4,7 @@ package sight
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"sync/atomic"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/lendeye/lendeye/internal/backoff"
 	"github.com/lendeye/lendeye/internal/cache"
 	"github.com/lendeye/lendeye/internal/catalog"
+	"github.com/lendeye/lendeye/internal/spending"
 	"github.com/lendeye/lendeye/internal/store"
 	"github.com/lendeye/lendeye/internal/task"
 	"github.com/lendeye/lendeye/internal/upstream"
@@ -26,6 +28,7 @@ const (
 // Options are what Profiles works with. All are required.
 type Options struct {
 	Store   *store.Store
+	Ledger  *spending.Ledger
 	Catalog *catalog.Catalog
 	Tasks   *task.Group
 	Logger  *slog.Logger
@@ -58,6 +61,7 @@ type Profiles struct {
 	failures     *cache.LRU[string, Failing]       // of the targets whose last reading failed
 	seenPictures *cache.LRU[uint64, struct{}]      // by the hash of target and picture
 	unchecked    *cache.LRU[uint64, *atomic.Int64] // by the hash of the target
+	unpriced     *cache.LRU[string, *bool]         // the models that the log has named
 	reset        atomic.Value                      // the last resetName seen
 }
 
@@ -72,6 +76,7 @@ func New(ctx context.Context, options Options) *Profiles {
 		pictureErrors:  backoff.New[string](FirstBackoff, LongestBackoff, options.Now),
 		failures:       cache.New(64<<10, func(id string, f Failing) int { return len(id) + len(f.Cause) }),
 		seenPictures:   cache.New(512<<10, func(uint64, struct{}) int { return 8 }),
+		unpriced:       cache.New(64<<10, func(name string, _ *bool) int { return len(name) }),
 		unchecked:      cache.New(256<<10, func(uint64, *atomic.Int64) int { return 24 }),
 	}
 	ps.reset.Store(string(options.Store.Get(ctx, facts(), resetName)[0].Value))
@@ -113,15 +118,24 @@ type SideCall struct {
 func (ps *Profiles) Ask(ctx context.Context, t upstream.Target, purpose Purpose, p wire.Prompt) (wire.Answer, SideCall) {
 	var answer wire.Answer
 	p.Dialect = ps.Dialect(t)
-	call := ps.Account(t, purpose, func() (spent wire.Usage, err error) {
-		answer, spent, err = t.Ask(ctx, p)
+	call := ps.account(t, purpose, func() (spent wire.Usage, err error) {
+		answer, spent, err = t.Ask(ctx, p, ps.metered(ctx, t, purpose))
 		return spent, err
 	})
 	return answer, call
 }
 
-// Account runs a side call, and reports its time, tokens and cost.
-func (ps *Profiles) Account(t upstream.Target, purpose Purpose, run func() (wire.Usage, error)) SideCall {
+// Transcribe has a sound transcribed, and accounts for that.
+func (ps *Profiles) Transcribe(ctx context.Context, t upstream.Target, sound []byte, filename string) (text string, _ SideCall) {
+	call := ps.account(t, ForTranscript, func() (_ wire.Usage, err error) {
+		text, err = ps.meterTranscript(ctx, t, len(sound), func() (string, error) { return t.Transcribe(ctx, sound, filename) })
+		return wire.Usage{}, err
+	})
+	return text, call
+}
+
+// account runs a side call, and reports its time, tokens and cost unless the limit kept it from being made.
+func (ps *Profiles) account(t upstream.Target, purpose Purpose, run func() (wire.Usage, error)) SideCall {
 	started := time.Now()
 	var usage wire.Usage
 	err := task.Guard(func() (err error) {
@@ -133,6 +147,8 @@ func (ps *Profiles) Account(t upstream.Target, purpose Purpose, run func() (wire
 		Purpose: purpose, Provider: t.Provider.Name, Model: t.Model,
 		Usage: usage, Cost: ps.Profile(t).Cost(usage), Took: time.Since(started), Err: err,
 	}
-	task.Run(ps.Logger, func() { ps.OnSideCall(call) })
+	if !errors.Is(err, spending.ErrLimit) {
+		task.Run(ps.Logger, func() { ps.OnSideCall(call) })
+	}
 	return call
 }

@@ -23,6 +23,8 @@ const MaxErrorBytes = 1 << 20
 // A Failure is an endpoint's refusal of one of lendeye's own calls.
 type Failure struct {
 	refusal.Refusal
+	// HTTPStatus differs from the refusal's Status for an error that came inside an answer.
+	HTTPStatus   int
 	blamesOption bool
 }
 
@@ -39,27 +41,34 @@ func RefusalIn(err error) refusal.Refusal {
 	return refusal.Refusal{}
 }
 
+// A Try sends a prompt once.
+type Try func(wire.Prompt) (wire.Answer, error)
+
+// A Meter runs each try of a side call, or refuses to.
+type Meter func(wire.Prompt, Try) (wire.Answer, error)
+
 // Ask makes a side call, and returns its answer and the usage of all its tries. It never waits out
 // a rate limit and never starts a cooldown. A manner that mended a refusal is kept for later calls.
 //
 // A request's side calls come before the request itself, so they may be the first to meet a
 // missing wire. They then take Chat, and leave the proof to the request.
-func (t Target) Ask(ctx context.Context, p wire.Prompt) (wire.Answer, wire.Usage, error) {
-	answer, spent, err := t.askOnWire(ctx, p)
+func (t Target) Ask(ctx context.Context, p wire.Prompt, meter Meter) (wire.Answer, wire.Usage, error) {
+	answer, spent, err := t.askOnWire(ctx, p, meter)
 	if t.OnTrial && RefusalIn(err).NoSuchPath() {
-		if answer, spent, err := t.OnChat().Ask(ctx, p); !RefusalIn(err).NoSuchPath() {
+		if answer, spent, err := t.OnChat().Ask(ctx, p, meter); !RefusalIn(err).NoSuchPath() {
 			return answer, spent, err
 		}
 	}
 	return answer, spent, err
 }
 
-func (t Target) askOnWire(ctx context.Context, p wire.Prompt) (wire.Answer, wire.Usage, error) {
+func (t Target) askOnWire(ctx context.Context, p wire.Prompt, meter Meter) (wire.Answer, wire.Usage, error) {
 	manners := t.Registry().manners
 	first, _ := manners.Get(t.ID())
 	first.streamed = first.streamed || p.Dialect.StreamOnly
 	p.Model, p.Extra = t.Model, t.extra()
-	answer, last, spent, err := first.withRetries(p, func(p wire.Prompt) (wire.Answer, error) { return t.ask(ctx, p) })
+	try := func(p wire.Prompt) (wire.Answer, error) { return t.ask(ctx, p) }
+	answer, last, spent, err := first.withRetries(p, func(p wire.Prompt) (wire.Answer, error) { return meter(p, try) })
 	if err == nil && last != first {
 		manners.Add(t.ID(), last)
 	}
@@ -134,7 +143,7 @@ func (t Target) Failure(status int, header http.Header, body []byte) error {
 	body = []byte(scrub(t.Endpoint.Scrub(string(body)), t.caller.key()))
 	r := refusal.Classify(status, header, body, t.Registry().now())
 	invalid := r.Status == http.StatusBadRequest || r.Status == http.StatusUnprocessableEntity
-	return &Failure{Refusal: r, blamesOption: invalid && wire.BlamesOption(body)}
+	return &Failure{Refusal: r, HTTPStatus: status, blamesOption: invalid && wire.BlamesOption(body)}
 }
 
 // Transcribe sends sound to the target's OpenAI-compatible transcription

@@ -53,7 +53,7 @@ func (m manner) after(err error) (manner, bool) {
 // withRetries is all the retrying of a side call: after a refusal in another manner, and once with
 // a larger cap if the model ran out of tokens before it said anything. It returns the manner of
 // the last try, and the usage of all.
-func (m manner) withRetries(p wire.Prompt, ask func(wire.Prompt) (wire.Answer, error)) (wire.Answer, manner, wire.Usage, error) {
+func (m manner) withRetries(p wire.Prompt, ask Try) (wire.Answer, manner, wire.Usage, error) {
 	answer, err := ask(m.apply(p))
 	for next, again := m.after(err); again; next, again = m.after(err) {
 		m = next
