@@ -22,8 +22,9 @@ type Stored struct {
 	Read time.Time `json:"read,omitzero"`
 	// Replaced is the reading that a correction stands in for, if there is one.
 	Replaced *Outcome `json:"replaced,omitzero"`
-	// OCRText is what local OCR found in a picture that has no reading of its own.
-	OCRText string `json:"ocr_text,omitzero"`
+	// Extract stands in for an empty Told, where one attachment was asked for. It is what local
+	// OCR found in a picture, or the start of a document's text.
+	Extract string `json:"extract,omitzero"`
 	// Elements are those of its reading.
 	Elements []Element `json:"elements,omitzero"`
 	// Figures are the ids of the pictures and sounds that were taken out of a document or a video.
@@ -47,6 +48,9 @@ func (a Admin) Stored(ctx context.Context, id string) ([]Stored, error) {
 	stored := make([]Stored, len(entries))
 	for i, entry := range entries {
 		stored[i] = newStored(entry)
+		if id != "" && stored[i].Told == "" {
+			stored[i].Extract = entry.Extract
+		}
 	}
 	return stored, err
 }
@@ -56,11 +60,8 @@ func newStored(entry reading.Entry) Stored {
 		Outcome: readingOutcome(entry.Identity, entry.Record, entry.Record.Whole()), Read: entry.Record.At,
 		Original: entry.Original, StoredBytes: entry.Bytes, Used: entry.Used,
 	}
-	if entry.Record.Method == "" {
-		s.OCRText = entry.OCRText
-		if entry.Record.Missing == "" {
-			s.Fate = Inlined
-		}
+	if entry.Record.Method == "" && entry.Record.Missing == "" {
+		s.Fate = Inlined
 	}
 	if entry.Replaced.Method != "" {
 		s.Replaced = new(readingOutcome(entry.Identity, entry.Replaced, entry.Replaced.Whole()))

@@ -11,6 +11,7 @@ type health struct {
 	Verdicts  []lendeye.Target         `json:"verdicts"`
 	Providers []lendeye.ProviderStatus `json:"providers"`
 	Eyes      []lendeye.EyeStatus      `json:"eyes"`
+	Spent     lendeye.Spending         `json:"spent"`
 	Store     string                   `json:"store"`
 	StoreUp   bool                     `json:"store_up"`
 	OCR       string                   `json:"ocr"`
@@ -24,7 +25,7 @@ func (a *api) health(w http.ResponseWriter, r *http.Request) error {
 	wires, _ := a.admin.WiresAt(a.upstream) // there are none without an upstream or a default provider
 	return writeJSON(w, health{
 		Verdicts: a.verdicts(r), Providers: a.admin.Providers(), Eyes: a.admin.EyeStatuses(a.withEyes(r)),
-		Store: store.Backend, StoreUp: store.Err == nil, OCR: a.admin.OCR(), Wires: wires, Tokens: owner(r) != "",
+		Spent: a.admin.Spent(r.Context()), Store: store.Backend, StoreUp: store.Err == nil, OCR: a.admin.OCR(), Wires: wires, Tokens: owner(r) != "",
 	})
 }
 

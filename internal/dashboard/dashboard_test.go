@@ -5,6 +5,7 @@ import (
 	"image"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"testing"
 
@@ -62,12 +63,45 @@ func TestARequestShowsThePictureAndTheTextThatTheModelGot(t *testing.T) {
 func TestReadingAgainUsesTheRequestsKeyAndLeavesItsRecordAlone(t *testing.T) {
 	v := newVisitor(t)
 	old := v.send("coder", fake.PNG(64, 64, 1))
-	id := decode[int64](t, v.want(http.StatusOK, http.MethodPost, old.path()+"/attachments/"+old.Attachments[0].ID+"/reread"))
-	if readings := v.provider.Calls(fake.Reading); len(readings) != 2 || readings[1].Key != "callers-key" {
-		t.Errorf("want a second reading with the caller's key, got %d", len(readings))
+	v.journal.Record(lendeye.Report{Status: http.StatusOK}) // a later one, with no key
+	if decode[bool](t, v.want(http.StatusOK, http.MethodPost, old.again())) || v.open(old.ID).Attachments[0].Outdated {
+		t.Error("the same text is reported as a change")
 	}
-	if again := v.open(id); again.Kind != "reread" || again.Attachments[0].ID != old.Attachments[0].ID || v.open(old.ID).Kind != "request" {
-		t.Errorf("the new entry is %+v", again)
+	v.provider.Script = func(fake.Call) *fake.Reply { return &fake.Reply{Text: fake.Report("Another look.")} }
+	changed := decode[bool](t, v.want(http.StatusOK, http.MethodPost, old.again()))
+	if readings := v.provider.Calls(fake.Reading); len(readings) != 3 || readings[2].Key != "callers-key" || !changed {
+		t.Errorf("want a third reading that differs, with the caller's key; got %d", len(readings))
+	}
+	if a := v.open(old.ID).Attachments[0]; a.Told != old.Attachments[0].Told || !a.Outdated || a.Now.Told != fake.Report("Another look.") {
+		t.Errorf("the request has %+v", a)
+	}
+}
+
+func TestOnlyAnIDNamesAnAttachment(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if err := os.WriteFile("local.png", fake.PNG(64, 64, 2), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	v := newVisitor(t) // whose workspace holds that file
+	id := v.send("coder", fake.PNG(64, 64, 1)).Attachments[0].ID
+	v.want(http.StatusOK, http.MethodGet, "/lendeye/attachments/"+id+"/changes/"+id)
+	for _, path := range []string{"local.png/boxes", "local.png/changes/" + id, id + "/changes/local.png"} {
+		v.want(http.StatusNotFound, http.MethodGet, "/lendeye/attachments/"+path)
+	}
+}
+
+func TestAFailuresReasonHoldsNoKeyAndGoesWithItsAttachment(t *testing.T) {
+	v := newVisitor(t)
+	v.provider.Script = func(fake.Call) *fake.Reply {
+		return &fake.Reply{Status: http.StatusUnauthorized, Body: `{"error":{"message":"the key callers-key is revoked"}}`}
+	}
+	r := v.send("other", fake.PNG(64, 64, 1))
+	if !strings.Contains(r.Failure, "is revoked") || strings.Contains(r.Failure, "callers-key") {
+		t.Errorf("the reason is %q", r.Failure)
+	}
+	v.want(http.StatusNoContent, http.MethodDelete, "/lendeye/attachments/"+r.Attachments[0].ID)
+	if got := v.open(r.ID).Failure; got != "" {
+		t.Errorf("the reason is still %q", got)
 	}
 }
 
@@ -123,7 +157,8 @@ func TestChangesFromAnotherOriginAreRefused(t *testing.T) {
 	r := v.send("coder", fake.PNG(64, 64, 1))
 	id, before := r.Attachments[0].ID, v.list().Version
 	for path, method := range map[string]string{
-		"/lendeye/attachments": http.MethodPost, "/lendeye/attachments/" + id: http.MethodDelete, r.path() + "/attachments/" + id + "/reread": http.MethodPost,
+		"/lendeye/attachments": http.MethodPost, "/lendeye/attachments/" + id: http.MethodDelete, r.again(): http.MethodPost,
+		"/lendeye/attachments/" + id + "/correction": http.MethodPut,
 	} {
 		for _, header := range [][]string{{"Sec-Fetch-Site", "cross-site"}, {"Sec-Fetch-Site", "same-site"}, {"Origin", "http://other.test"}} {
 			if w := v.do(method, path, nil, header...); w.Code != http.StatusForbidden {
@@ -143,11 +178,19 @@ func TestOneOwnerFindsNothingOfAnothers(t *testing.T) {
 	if requests := second.list().Requests; len(requests) != 0 {
 		t.Errorf("listed: %+v", requests)
 	}
-	own := second.send("other", fake.PNG(64, 64, 2))
+	second.send("other", fake.PNG(64, 64, 2))
 	second.want(http.StatusNotFound, http.MethodGet, r.path())
-	second.want(http.StatusNotFound, http.MethodGet, "/lendeye/attachments/"+id+"/picture")
-	second.want(http.StatusNotFound, http.MethodPost, r.path()+"/attachments/"+id+"/reread")
-	second.want(http.StatusNotFound, http.MethodPost, own.path()+"/attachments/"+id+"/reread")
+	for _, part := range []string{"", "/picture", "/thumbnail", "/readers"} {
+		second.want(http.StatusNotFound, http.MethodGet, "/lendeye/attachments/"+id+part)
+	}
+	second.want(http.StatusNotFound, http.MethodPost, r.again())
+	second.want(http.StatusNotFound, http.MethodGet, "/lendeye/attachments/"+id+"/boxes")
+	if w := second.do(http.MethodPut, "/lendeye/attachments/"+id+"/correction", strings.NewReader("mine")); w.Code != http.StatusNotFound {
+		t.Errorf("a correction got %d", w.Code)
+	}
+	if stored := second.want(http.StatusOK, http.MethodGet, "/lendeye/attachments").Body.String(); strings.Contains(stored, id) {
+		t.Errorf("listed: %s", stored)
+	}
 	second.want(http.StatusNotFound, http.MethodDelete, "/lendeye/attachments/"+id)
 	if health := second.want(http.StatusOK, http.MethodGet, "/lendeye/health").Body.String(); strings.Contains(health, "coder") {
 		t.Errorf("the other's model is named: %s", health)
@@ -160,7 +203,7 @@ func TestOneOwnerFindsNothingOfAnothers(t *testing.T) {
 func TestHealthGivesVerdictsWithTheirSourceAndTheEndpoints(t *testing.T) {
 	v := newVisitor(t)
 	v.send("coder", fake.PNG(64, 64, 1))
-	v.page = dashboard.Handler(v.engine, new(dashboard.Journal)) // as after a restart
+	v.page = dashboard.Handler(v.engine, new(dashboard.Journal), "") // as after a restart
 	got := decode[struct {
 		Verdicts  []lendeye.Target
 		Providers []lendeye.ProviderStatus
@@ -193,9 +236,9 @@ func TestADroppedFileIsReadByTheEyesOfItsOwnersLatestSuccess(t *testing.T) {
 	v.journal.Record(lendeye.Report{Status: http.StatusUnauthorized})
 	for seed := range uint32(2) {
 		got := drop(v, seed)
-		again := v.open(decode[int64](t, v.want(http.StatusOK, http.MethodPost, got.path()+"/attachments/"+got.Attachments[0].ID+"/reread")))
-		if got.Attachments[0].By != "main/vision" || again.Attachments[0].By != "main/vision" {
-			t.Errorf("it was read as %+v, and again as %+v", got, again)
+		v.want(http.StatusOK, http.MethodPost, got.again())
+		if got.Attachments[0].By != "main/vision" {
+			t.Errorf("it was read as %+v", got)
 		}
 	}
 	if got := drop(v.as("second"), 3).Attachments[0]; got.Fate != lendeye.Noted {

@@ -31,7 +31,7 @@ func newVisitor(t testing.TB) visitor {
 	v := visitor{t: t, journal: new(dashboard.Journal)}
 	v.provider = &fake.Provider{Keys: []string{"callers-key"}, Models: map[string]fake.Model{"coder": {Blind: true}, "*": {}}}
 	var err error
-	v.engine, err = lendeye.New(lendeye.Options{Home: t.TempDir(), Offline: true, OnReport: v.journal.Record, Config: lendeye.Config{
+	v.engine, err = lendeye.New(lendeye.Options{Home: t.TempDir(), Offline: true, OnReport: v.journal.Record, OnPending: v.journal.Await, Config: lendeye.Config{
 		Providers: map[string]lendeye.Provider{"main": {BaseURL: fake.Start(t, v.provider) + "/v1"}},
 		Eyes:      lendeye.Eyes{Models: []string{"main/vision"}, OCR: new(false)},
 	}})
@@ -39,7 +39,7 @@ func newVisitor(t testing.TB) visitor {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { v.engine.Close() })
-	v.page = dashboard.Handler(v.engine, v.journal)
+	v.page = dashboard.Handler(v.engine, v.journal, "")
 	return v
 }
 
@@ -94,18 +94,24 @@ func decode[T any](t testing.TB, w *httptest.ResponseRecorder) (value T) {
 }
 
 type request struct {
-	ID          int64
-	Kind, Model string
-	Status      int
-	Requests    int
-	Fates       map[string]int
-	Attachments []struct {
+	ID                   int64
+	Kind, Model, Failure string
+	Status               int
+	Requests             int
+	Fates                map[string]int
+	Attachments          []struct {
 		lendeye.Outcome
-		Forgotten bool
+		Forgotten, Outdated bool
+		Now                 *lendeye.Stored
 	}
 }
 
 func (r request) path() string { return fmt.Sprint("/lendeye/requests/", r.ID) }
+
+// again is the path that has the request's first attachment read again by the eye.
+func (r request) again() string {
+	return fmt.Sprint("/lendeye/attachments/", r.Attachments[0].ID, "/reread?reader=main/vision&request=", r.ID)
+}
 
 type listing struct {
 	Version  int64

@@ -11,6 +11,7 @@ import (
 	"github.com/lendeye/lendeye/internal/attachment"
 	"github.com/lendeye/lendeye/internal/config"
 	"github.com/lendeye/lendeye/internal/sight"
+	"github.com/lendeye/lendeye/internal/spending"
 	"github.com/lendeye/lendeye/internal/upstream"
 )
 
@@ -114,6 +115,9 @@ func (a askedEye) Info() Info {
 func (a askedEye) Read(ctx context.Context, t *Task) (r Record, err error) {
 	j, s := a.job, t.service
 	for target := range a.eye.Targets.InTurn() {
+		if s.profiles.OverLimit(ctx, target) {
+			return Record{}, spending.ErrLimit
+		}
 		if isPicture(t.Type()) && !j.trusts(ctx, target, a.eye.Chosen, j.job.Deadline) {
 			err = errUnproven
 			continue
@@ -125,7 +129,7 @@ func (a askedEye) Read(ctx context.Context, t *Task) (r Record, err error) {
 			s.backoff.Succeed(key+t.name, started)
 			return r, nil
 		}
-		if _, unsent := errors.AsType[unsentError](err); unsent || errors.Is(err, context.Canceled) {
+		if _, unsent := errors.AsType[unsentError](err); unsent || errors.Is(err, context.Canceled) || errors.Is(err, spending.ErrLimit) {
 			break
 		}
 		j.blame(context.WithoutCancel(ctx), target, started, err)

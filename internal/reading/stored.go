@@ -41,8 +41,8 @@ type Entry struct {
 	attachment.Identity
 	// Record is the reading that counts. If that is a correction, Replaced is the one behind it.
 	Record, Replaced Record
-	// OCRText is what OCR found when the picture was measured.
-	OCRText string
+	// Extract is what OCR found when a picture was measured, or the start of a document's text.
+	Extract string
 	// Original says whether its bytes are stored.
 	Original bool
 	// Bytes is the room that it takes.
@@ -105,10 +105,11 @@ func (e *Entry) add(record store.Record) {
 		e.Original, e.Size = true, record.Size
 		return
 	}
-	var reading Record // every kind of record says what it is of, and what is missing
-	if json.Unmarshal(record.Value, &reading) != nil {
+	var c conversion // every kind of record says what it is of, and what is missing
+	if json.Unmarshal(record.Value, &c) != nil {
 		return
 	}
+	reading := c.Record
 	switch {
 	case strings.Contains(record.Name, figureInfix):
 		if reading.Of.Digest != "" {
@@ -118,13 +119,16 @@ func (e *Entry) add(record store.Record) {
 	case record.Name == e.Digest+correctionSuffix:
 		e.Record, e.Replaced = reading, e.Record
 	case record.Name == e.Digest+sceneSuffix:
-		e.OCRText = reading.Text
+		e.Extract = reading.Text
 	case record.Name == e.Digest+readingSuffix && e.Record.Method == attachment.ByUser:
 		e.Replaced = reading
 	case record.Name == e.Digest+readingSuffix:
 		e.Record = reading
 	case record.Name == e.Digest+textSuffix, record.Name == e.Digest+surveySuffix:
-		e.Record = Record{Reading: reading.Reading}
+		e.Record, e.Extract = Record{Reading: reading.Reading}, chunkText(c.First)
+		if len(c.Index.Chunks) > 1 {
+			e.Extract += "…"
+		}
 	case record.Name == e.Digest+documentSuffix && reading.Missing == "":
 		e.Record.Method, e.Record.By = attachment.ByConversion, converterName
 	}

@@ -1,38 +1,55 @@
-// What every view needs: elements, addresses and words for numbers.
+// Building elements. Strings always become text nodes.
 
 export const $ = (id) => document.getElementById(id);
 
-// el builds an element from "tag.class.class". Strings always become text nodes,
-// and children that are false, null or empty are left out.
+const kept = (children) => children.flat(Infinity).filter(Boolean);
+
+// el builds an element from "tag.class.class". Children that are false, null or empty are left out.
 export function el(selector, properties, ...children) {
   const [tag, ...classes] = selector.split(".");
   const node = Object.assign(document.createElement(tag), properties);
   node.classList.add(...classes);
-  node.append(...children.flat().filter(Boolean));
+  node.append(...kept(children));
   return node;
 }
 
-// fill replaces a node's children only if they differ, so that a selection survives.
-export function fill(node, children) {
-  const same = node.children.length === children.length && children.every((child, i) => child.isEqualNode(node.children[i]));
-  if (!same) node.replaceChildren(...children);
+// svg is el for a drawing, which has attributes in place of properties.
+export function svg(tag, attributes, ...children) {
+  const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  node.append(...kept(children));
+  return node;
 }
 
-// The base leaves out any token typed into the address, which fetch would refuse.
-export const base = location.origin + location.pathname;
-export const address = (path) => `${base}lendeye/${path}`;
+export const put = (node, ...children) => node.replaceChildren(...kept(children));
 
-export const counted = (n, noun) => `${n} ${noun}${n === 1 ? "" : "s"}`;
-export const clock = (time) => new Date(time).toLocaleTimeString([], { hourCycle: "h23" });
-export const duration = (s = 0) => (s < 1 ? `${Math.round(s * 1000)} ms` : `${s.toFixed(1)} s`);
-export const dollars = (cost) => (cost > 0 && cost < 0.0001 ? "under $0.0001" : `$${cost.toFixed(4)}`);
-export const size = (n) => (n < 1e3 ? `${n} B` : n < 1e6 ? `${Math.round(n / 1e3)} kB` : `${(n / 1e6).toFixed(1)} MB`);
+// draw gives a node the children that build returns, unless it was last drawn from the same data.
+// That keeps a selection, the focus and loaded pictures.
+const drawn = new WeakMap();
+export function draw(node, data, build) {
+  const json = JSON.stringify(data);
+  if (drawn.get(node) === json) return;
+  drawn.set(node, json);
+  put(node, build());
+}
 
-export const failed = ({ status }) => status === 0 || status >= 400;
-export const answer = ({ status }) => (status ? `HTTP ${status}` : "no answer");
+// button ignores presses while act runs. It is not disabled outright, since that would drop the focus.
+export function button(label, act, properties = {}) {
+  const node = el("button.button", { type: "button", ...properties }, label);
+  node.onclick = async () => {
+    if (node.ariaBusy) return;
+    node.ariaBusy = "true";
+    try {
+      await act();
+    } finally {
+      node.ariaBusy = null;
+    }
+  };
+  return node;
+}
 
-const sources = { setting: "your setting", proof: "the canary", endpoint: "the endpoint", catalog: "the catalog" };
-export const verdict = (target) => (sources[target.source] ? `${target.verdict}, says ${sources[target.source]}` : target.verdict);
-
-const titles = { dropped: "Tried on this page", reread: "Read again" };
-export const title = (request) => titles[request.kind] ?? (request.model || "No model named");
+// facts leaves out the names that have no value.
+export function facts(values) {
+  const known = Object.entries(values).filter(([, value]) => value);
+  return el("dl.facts", {}, known.map(([name, value]) => el("div", {}, el("dt", {}, name), el("dd", {}, value))));
+}
