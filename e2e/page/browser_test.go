@@ -100,7 +100,7 @@ func (b tab) await(expression, want string) {
 	var got string
 	var err error
 	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(40 * time.Millisecond) {
-		if got, err = chromedp.Run(b.ctx, chromedp.Evaluate[string]("String("+expression+")", chromedp.EvalAwaitPromise)); err == nil && strings.Contains(got, want) {
+		if got, err = chromedp.Run(b.ctx, chromedp.Evaluate[string]("Promise.resolve("+expression+").then(String)", chromedp.EvalAwaitPromise)); err == nil && strings.Contains(got, want) {
 			return
 		}
 	}

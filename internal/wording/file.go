@@ -213,6 +213,7 @@ func (f File) provenance(r attachment.Reading) string {
 
 func (f File) fence(lead string, r attachment.Reading, advice string) string {
 	room := mostCharacters
+	f.Whole = f.Whole || r.Method == attachment.ByUser // only a full window cuts what the user wrote
 	if all := r.Whole(); f.Room > 0 && len(all) > f.Room {
 		room, f.Whole = min(room, f.Room*utf8.RuneCountInString(all)/len(all)), false
 		if start, wasCut := cut(r.Measured, max(room/3, room-utf8.RuneCountInString(r.Text)-2)); wasCut {

@@ -25,7 +25,10 @@ export function newCard({ label, before, request = "", reload }) {
       say("bad", `${failure}: ${error.message}`);
     }
   }
-  const say = (tone, words = "") => Object.assign(status, { className: `status ${tone}`, textContent: words });
+  function say(tone, words = "") {
+    Object.assign(status, { className: `status ${tone}`, textContent: words });
+    if (words) status.scrollIntoView({ block: "nearest" });
+  }
 
   async function changed() {
     await reload();
@@ -36,6 +39,7 @@ export function newCard({ label, before, request = "", reload }) {
   async function edit({ focus = true } = {}) {
     if (editing.hidden) put(editing, editor(await call(path()), { save, close: endEdit }));
     [text.hidden, editing.hidden] = [true, false];
+    offerReaders(false);
     if (focus) editing.querySelector("textarea").focus();
   }
   function endEdit() {
@@ -60,10 +64,13 @@ export function newCard({ label, before, request = "", reload }) {
 
   const reread = button("Read again", () => attempt(async () => {
     if (choice.hidden) put(choice, readerChoice(await call(path(`/readers?request=${request}`)), readBy));
-    choice.hidden = !choice.hidden;
-    reread.ariaExpanded = !choice.hidden;
+    offerReaders(choice.hidden);
     choice.querySelector("button")?.focus();
   }, "It cannot be read again"), { ariaExpanded: "false" });
+  function offerReaders(open) {
+    choice.hidden = !open;
+    reread.ariaExpanded = open;
+  }
   const readBy = (name) => attempt(async () => {
     say("", `${reader(name)} is reading it…`);
     const differs = await call(path(`/reread?${new URLSearchParams({ request, reader: name })}`), { method: "POST" }).finally(changed);

@@ -2,6 +2,7 @@
 
 const form = document.querySelector("form"), refusal = document.getElementById("refusal");
 
+form.token.focus();
 form.onsubmit = async (event) => {
   event.preventDefault();
   refusal.textContent = "";
