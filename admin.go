@@ -128,8 +128,8 @@ func (a Admin) Eyes(ctx context.Context, ref Ref) ([]Target, error) {
 // NextReader names who would be the first to read a picture for a call with this context: an eye,
 // or else as [Admin.OCR] does. It asks no endpoint.
 func (a Admin) NextReader(ctx context.Context) string {
-	_, job := a.e.directCall(ctx)
-	return a.e.readings.NextReader(job)
+	ctx, job := a.e.directCall(ctx)
+	return a.e.readings.NextReaderWithinLimit(ctx, job)
 }
 
 // OCR names the engine that would read locally: "PP-OCRv6" or "tesseract". It is empty if none

@@ -2,7 +2,12 @@ package lendeye
 
 import (
 	"context"
+	"fmt"
+	"strconv"
+	"strings"
 	"time"
+
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/lendeye/lendeye/internal/spending"
 )
@@ -32,4 +37,23 @@ func (a Admin) Spent(ctx context.Context) Spending {
 		spent.Limit, spent.Reached = new(*limit), sum.Reaches(limit)
 	}
 	return spent
+}
+
+// String reads as in "$0.4210 today in 12 side calls; the daily limit is $1.50".
+func (s Spending) String() string {
+	text := fmt.Sprintf("$%.4f today in %s", s.Dollars, english.Plural(s.Calls, "side call", ""))
+	if s.Estimated > 0 {
+		text += fmt.Sprintf(", $%.4f of it estimated", s.Estimated)
+	}
+	if s.Limit == nil {
+		return text + "; no daily limit"
+	}
+	limit := strconv.FormatFloat(*s.Limit, 'f', -1, 64)
+	if _, cents, _ := strings.Cut(limit, "."); len(cents) == 1 {
+		limit += "0"
+	}
+	if s.Reached {
+		return text + "; the daily limit of $" + limit + " is reached"
+	}
+	return text + "; the daily limit is $" + limit
 }

@@ -26,6 +26,9 @@ type Config struct {
 	// AccessTokens admit callers to the proxy, each to its own attachments.
 	// Listening beyond loopback needs at least one.
 	AccessTokens []string
+	// AllowedOrigins are those of the web pages that may send model calls to the proxy,
+	// such as "http://localhost:5173".
+	AllowedOrigins []string
 	// Canary allows the tiny requests that prove whether a model can see.
 	// Nil means on.
 	Canary *bool

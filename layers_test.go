@@ -28,7 +28,7 @@ func TestAPackageImportsOnlyFromRowsBelowIt(t *testing.T) {
 		"config",
 		"wire document ocr video",
 		"wording workspace fetch",
-		"attachment catalog spending",
+		"attachment catalog spending modellist",
 		"picture store payload backoff",
 		"measure refusal jsonspan clipboard sample fake budget cache task",
 	}

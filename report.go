@@ -48,6 +48,8 @@ type Outcome struct {
 	// By names who read it: PROVIDER/MODEL, "PP-OCRv6" or "tesseract" for local OCR,
 	// "lendeye" for a document's text, or a [Reader].
 	By string `json:"by,omitzero"`
+	// OverLimit means that [Eyes].DailyLimit kept a model from reading it.
+	OverLimit bool `json:"over_limit,omitzero"`
 	// Fresh means that the reading was made for this request, not replayed.
 	Fresh bool `json:"fresh,omitzero"`
 	// Seconds and Cost, in US dollars, are what making the reading took, whenever that was. Cost
@@ -70,7 +72,7 @@ func newOutcome(o prepare.Outcome) Outcome {
 	return Outcome{
 		ID: o.Of.ID(), Path: o.Path, MediaType: o.Of.Type.MediaType, Bytes: o.Of.Size,
 		Width: o.Of.Picture.Width, Height: o.Of.Picture.Height, Fate: Fate(o.Fate), Reason: string(o.Reason),
-		Cut: o.Cut, Told: o.Told, By: o.By, Fresh: o.Fresh, Seconds: o.Took.Seconds(), Cost: o.Cost,
+		Cut: o.Cut, Told: o.Told, By: o.By, OverLimit: o.OverLimit, Fresh: o.Fresh, Seconds: o.Took.Seconds(), Cost: o.Cost,
 	}
 }
 
@@ -155,6 +157,11 @@ func (r Report) CountCut() (n int) {
 		}
 	}
 	return n
+}
+
+// OverLimit reports whether [Eyes].DailyLimit kept a model from reading any of the attachments.
+func (r Report) OverLimit() bool {
+	return slices.ContainsFunc(r.Attachments, func(o Outcome) bool { return o.OverLimit })
 }
 
 // countByOCR returns how many of the described attachments had a local reading.

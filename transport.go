@@ -19,7 +19,8 @@ import (
 // The headers that the engine adds to an answer.
 const (
 	// AttachmentsHeader counts the fates, as in "inlined=1, described=2, noted=0". Where they apply,
-	// ocr=N follows, for those described by local OCR, and failing_eye="EYE: CAUSE; FIX".
+	// ocr=N follows, for those described by local OCR, then daily_limit=reached and
+	// failing_eye="EYE: CAUSE; FIX".
 	AttachmentsHeader = "Lendeye-Attachments"
 	// AnsweredByHeader names the target, as in "main/some-model; endpoint=a".
 	AnsweredByHeader = "Lendeye-Answered-By"
@@ -56,6 +57,9 @@ func attachmentsHeader(r Report) string {
 	text := r.Summary()
 	if n := r.countByOCR(); n > 0 {
 		text += ", ocr=" + strconv.Itoa(n)
+	}
+	if r.OverLimit() {
+		text += ", daily_limit=reached"
 	}
 	if len(r.FailingEyes) > 0 {
 		text += ", failing_eye=" + strconv.Quote(headerText(r.FailingEyes[0].String()))
@@ -140,6 +144,9 @@ func attachmentAttrs(r Report) []slog.Attr {
 	}
 	if n := r.countByOCR(); n > 0 {
 		attrs = append(attrs, slog.Int("ocr", n))
+	}
+	if r.OverLimit() {
+		attrs = append(attrs, slog.String("daily_limit", "reached"))
 	}
 	if len(r.FailingEyes) > 0 {
 		attrs = append(attrs, slog.String("failing_eye", r.FailingEyes[0].String()))

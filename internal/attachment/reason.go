@@ -19,6 +19,8 @@ const (
 		"for local OCR, or name a vision model with lendeye's --eyes PROVIDER/MODEL"
 	NoTranscriber Reason = "this model does not take audio and nothing is set up to transcribe it. The user can set " +
 		"eyes.transcriber in lendeye's settings"
+	OverLimit Reason = "this model does not take it, and today's spending on readings has reached its limit. The user can raise " +
+		"eyes.daily_limit in lendeye's settings"
 	EyesOff       Reason = "this model does not take it, and readings are turned off"
 	Unread        Reason = "this model does not take it, and no reading of it could be made"
 	Failed        Reason = "lendeye failed while reading it, through no fault of the file; its log says more"

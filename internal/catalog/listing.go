@@ -136,7 +136,9 @@ func (e Endpoint) ask(ctx context.Context, path string, query url.Values, body, 
 	u.Path += "/" + strings.TrimPrefix(path, "/")
 	u.RawQuery = strings.Trim(u.RawQuery+"&"+query.Encode(), "&")
 
-	method, header, content := http.MethodGet, http.Header{"Accept": {"application/json"}}, []byte(nil)
+	// Without no-transform, another lendeye in between would say that every model takes pictures.
+	header := http.Header{"Accept": {"application/json"}, "Cache-Control": {"no-transform"}}
+	method, content := http.MethodGet, []byte(nil)
 	if body != nil {
 		if content, err = json.Marshal(body); err != nil {
 			return err

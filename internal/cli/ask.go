@@ -232,6 +232,9 @@ func (a *app) askFates(reply lendeye.Reply) {
 		if o.Reason != "" {
 			line += ": " + o.Reason
 		}
+		if o.OverLimit && o.Fate != lendeye.Noted {
+			line += "; " + overLimit
+		}
 		fmt.Fprintln(a.stderr, printable(line))
 	}
 }

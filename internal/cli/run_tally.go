@@ -10,6 +10,9 @@ import (
 	"github.com/lendeye/lendeye"
 )
 
+// overLimit tells the user why a reading was local.
+const overLimit = "eyes.daily_limit was reached, so no paid model read"
+
 // A runTally follows one run: for its last line, and for the eyes of a second look.
 type runTally struct {
 	posted atomic.Bool // a request came through, other than a client's check at its start
@@ -19,6 +22,7 @@ type runTally struct {
 	fates           map[string]tallied // the latest of each distinct attachment
 	failing         []lendeye.FailingEye
 	documents       bool // some were not pictures
+	overLimit       bool
 	calls, unpriced int
 	cost            float64
 }
@@ -43,6 +47,7 @@ func (t *runTally) report(r lendeye.Report) {
 	if len(r.FailingEyes) > 0 {
 		t.failing = r.FailingEyes
 	}
+	t.overLimit = t.overLimit || r.OverLimit()
 	for i, o := range r.Attachments {
 		// One that was never read has no id, but keeps its place when it is replayed.
 		t.fates[cmp.Or(o.ID, fmt.Sprint(i, o.Path))] = tallied{o.Fate, o.ByOCR()}
@@ -75,6 +80,9 @@ func (t *runTally) summary() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	line := t.attachments() + "; " + t.sideCalls()
+	if t.overLimit {
+		line += "; " + overLimit
+	}
 	for _, f := range t.failing {
 		line += "; failing eye " + f.String()
 	}

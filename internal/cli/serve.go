@@ -84,6 +84,7 @@ func (a *app) serve(ctx context.Context, rawUpstream, listen string) error {
 	secret := serveSecret(dirs.State, log)
 	p := proxy.New(proxy.Options{Engine: engine, Upstream: upstream, Own: own.routeWithEyes, Secret: secret, Public: own.public, Logger: log})
 	p.SetTokens(settings.AccessTokens)
+	p.SetOrigins(settings.AllowedOrigins)
 
 	guarded := len(settings.AccessTokens) > 0
 	link := pageLink(address, secret, guarded)
@@ -98,6 +99,7 @@ func (a *app) serve(ctx context.Context, rawUpstream, listen string) error {
 			return err
 		}
 		p.SetTokens(next.AccessTokens)
+		p.SetOrigins(next.AllowedOrigins)
 		guarded = len(next.AccessTokens) > 0
 		if fixed(next) != fixed(settings) {
 			log.Warn("listen, store, store_size, tls_cert, tls_key and log_format change only with a restart")

@@ -14,6 +14,7 @@ type Config struct {
 	Store              string              `toml:"store"`
 	StoreSize          Size                `toml:"store_size"`
 	AccessTokens       []string            `toml:"access_tokens"`
+	AllowedOrigins     []string            `toml:"allowed_origins"`
 	Canary             *bool               `toml:"canary"`
 	AllowPrivateURLs   bool                `toml:"allow_private_urls"`
 	KeepOriginals      *bool               `toml:"keep_originals"`

@@ -60,6 +60,7 @@ const everySetting = `# 设置
 store = "valkey://:${PASSWORD}@cache:6379"
 store_size = "1.5 GiB"
 access_tokens = ["${TOKEN}", "a$b$${c}"]
+allowed_origins = ["HTTP://Localhost:5173/", "https://app.example.com:443", "http://[::1]:80", "app://obsidian.md"]
 canary = false
 allow_private_urls = true
 keep_originals = true
@@ -89,6 +90,7 @@ body = { top_p = 0.5, provider = { order = ["x"] }, seed = 9007199254740993 }
 ocr = false
 models = ["ollama/gemma3:4b"]
 deadline = "1m 30s"
+daily_limit = 2
 `
 
 func TestEverySettingLoadsHoweverTheFileWasSaved(t *testing.T) {
@@ -102,7 +104,8 @@ func TestEverySettingLoadsHoweverTheFileWasSaved(t *testing.T) {
 		must(t, err)
 		same(t, got, config.Config{
 			DefaultProvider: "main", Store: "valkey://:pw@cache:6379", StoreSize: 3 << 29, AccessTokens: []string{"tok", "a$b${c}"},
-			Canary: new(false), AllowPrivateURLs: true, KeepOriginals: new(true), OriginalsRetention: config.Duration(720 * time.Hour),
+			AllowedOrigins: []string{"http://localhost:5173", "https://app.example.com", "http://[::1]", "app://obsidian.md"},
+			Canary:         new(false), AllowPrivateURLs: true, KeepOriginals: new(true), OriginalsRetention: config.Duration(720 * time.Hour),
 			Workspace: filepath.Join(dir, "work"), WorkspaceRoots: []string{filepath.Join(home, "shots")}, Listen: ":9000",
 			TLSCert: filepath.Join(dir, "tls", "cert.pem"), TLSKey: filepath.Join(dir, "tls", "key.pem"), LogFormat: "json",
 			Providers: map[string]config.Provider{
@@ -118,7 +121,7 @@ func TestEverySettingLoadsHoweverTheFileWasSaved(t *testing.T) {
 				"groq":   {BaseURL: "https://api.groq.com/openai/v1", Wire: "chat", APIKey: "gsk", Enrolled: true},
 				"ollama": {BaseURL: "http://127.0.0.1:11434", Wire: "ollama", Enrolled: true},
 			},
-			Eyes: config.Eyes{OCR: new(false), Models: []string{"ollama/gemma3:4b"}, Deadline: config.Duration(90 * time.Second)},
+			Eyes: config.Eyes{OCR: new(false), Models: []string{"ollama/gemma3:4b"}, Deadline: config.Duration(90 * time.Second), DailyLimit: new(2.0)},
 		})
 	}
 }
@@ -137,6 +140,19 @@ func TestAMistakeIsReportedWithItsLineKeyAndFix(t *testing.T) {
 	const p = "[providers.openai]\n"
 	for text, want := range map[string]string{
 		p + `apikey = "SECRET"`:                                             `config.toml:2: providers.openai.apikey: unknown key; did you mean "api_key"?`,
+		"[eyes]\ndaily_limit = -1":                                          `:2: eyes.daily_limit: must be zero or more`,
+		"[eyes]\ndaily_limit = nan":                                         `:2: eyes.daily_limit: must be zero or more`,
+		"[eyes]\ndaily_limit = '$1.50'":                                     `:2: eyes.daily_limit: must be a number, without quotes`,
+		"daily_limit = 1":                                                   `it belongs under [eyes]`,
+		`allowed_origins = "http://a"`:                                      `allowed_origins: must be a list`,
+		`allowed_origins = ["*"]`:                                           `:1: allowed_origins[0]: cannot hold "*"`,
+		`allowed_origins = ["null"]`:                                        `cannot admit a page opened from a file`,
+		`allowed_origins = ["localhost:5173"]`:                              `must be a web page's origin`,
+		`allowed_origins = [""]`:                                            `must be a web page's origin`,
+		`allowed_origins = ["http://a:99999"]`:                              `must be a web page's origin`,
+		`allowed_origins = ["http://u:SECRET@a"]`:                           `must be a web page's origin`,
+		`allowed_origins = ["http://bücher.test"]`:                          `"xn--"`,
+		`allowed_origins = ["http://a:1/app?SECRET"]`:                       `cannot have a path, since browsers name only the origin; write "http://a:1"`,
 		p + `enrolled = true`:                                               `:2: providers.openai.enrolled: unknown key; use one of api_key, api_keys`,
 		p + `store = "redis://:SECRET@h"`:                                   `:2: providers.openai.store: unknown key; it belongs above the first [table]`,
 		p + "[providers.openai.models.gpt-4.1]":                             `in quotes if it has a dot: "gpt-4.1"`,

@@ -94,6 +94,7 @@ func (r *resolver) config(c Config) Config {
 	c.Canary, c.KeepOriginals = clone(c.Canary), clone(c.KeepOriginals)
 	c.Eyes.Enabled, c.Eyes.OCR, c.Eyes.Models = clone(c.Eyes.Enabled), clone(c.Eyes.OCR), slices.Clone(c.Eyes.Models)
 	c.AccessTokens = r.secrets(key{"access_tokens"}, c.AccessTokens)
+	c.AllowedOrigins = r.origins(c.AllowedOrigins)
 	c.WorkspaceRoots = slices.Clone(c.WorkspaceRoots)
 	if slices.Contains(c.WorkspaceRoots, "") {
 		r.add(key{"workspace_roots"}, "has an empty entry; remove it")

@@ -92,6 +92,7 @@ func Examine(ctx context.Context, s Setup) ([]Finding, error) {
 	if err != nil {
 		return nil, err
 	}
+	e.checkSpending(ctx)
 	return slices.Concat(e.findings, offers, e.keyOffers()), ctx.Err()
 }
 

@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -52,6 +53,8 @@ func (e *exam) checkEyes(ctx context.Context) error {
 	e.findings = append(e.findings, found...)
 	fix := "name a model that sees with --eyes PROVIDER/MODEL or eyes.models"
 	switch first := slices.IndexFunc(found, func(f Finding) bool { return f.Level == OK || f.Level == Info }); {
+	case first < 0 && e.admin.Spent(ctx).Reached && len(eyes) > 0 && e.admin.OCR() == "":
+		e.add(Warning, "eyes", "a blind model gets only notes while eyes.daily_limit is reached", "run `lendeye setup` for local OCR, and leave eyes.ocr on")
 	case first < 0:
 		if config.On(e.Settings.Eyes.OCR) && e.admin.OCR() == "" {
 			fix += ", or run `lendeye setup` for local OCR"
@@ -59,6 +62,8 @@ func (e *exam) checkEyes(ctx context.Context) error {
 		e.add(Fault, "eyes", "nothing here can read a picture, so a blind model would get only notes", fix)
 	case eyes[first].name != lendeye.OCR:
 		e.add(Info, "eyes", "a blind model gets a model's reading, by "+eyes[first].name, "")
+	case e.admin.Spent(ctx).Reached && len(eyes) > 1:
+		e.add(Info, "eyes", "a blind model gets only local OCR's reading while eyes.daily_limit is reached", "")
 	case len(e.Settings.Eyes.Models) > 0:
 		e.add(Warning, "eyes", "a blind model gets only local OCR's reading, since none of the named eyes works", "mend the findings above")
 	case e.Upstream.BaseURL != "" && e.Settings.Eyes.Chosen():
@@ -133,6 +138,8 @@ func (e *exam) tryEye(ctx context.Context, eye eye, picture []byte) Finding {
 	case class == lendeye.ClassAuth && eye.borrows:
 		f.Level, f.Text = Info, eye.name+" was not tested, since it reads with the caller's key"
 		f.Fix = "to test it, give --upstream and --key-env NAME"
+	case errors.Is(err, lendeye.ErrDailyLimit):
+		f.Level, f.Text = Warning, eye.name+" was not tested, since eyes.daily_limit is reached"
 	case err != nil:
 		f.Text, f.Fix = eye.name+" could not read a picture: "+e.explain(err), fixFor(eye, class)
 	case recall < passMark:

@@ -108,6 +108,9 @@ func reported(content []mcp.Content, outcomes []lendeye.Outcome) *mcp.CallToolRe
 	for i := range outcomes {
 		outcomes[i].Told = "" // the content has it
 	}
+	if slices.ContainsFunc(outcomes, func(o lendeye.Outcome) bool { return o.OverLimit && o.Fate != lendeye.Noted }) {
+		content = append(content, &mcp.TextContent{Text: wording.OverLimit})
+	}
 	return &mcp.CallToolResult{
 		Content: content,
 		Meta:    mcp.Meta{reportKey: outcomes},

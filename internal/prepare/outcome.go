@@ -24,6 +24,8 @@ type Outcome struct {
 	Fresh bool
 	Took  time.Duration
 	Cost  *float64
+	// OverLimit means that the daily limit kept a model from reading it, or one of its figures.
+	OverLimit bool
 }
 
 // NewOutcome returns the outcome of an attachment that was told as a reading.
@@ -68,4 +70,5 @@ func (o *Outcome) noteCut(first *output, r *result) {
 
 func (o *Outcome) add(r *reading.Record) {
 	o.Fresh, o.Took, o.Cost = o.Fresh || r.Fresh, o.Took+r.Took, reading.AddCost(o.Cost, r.Cost)
+	o.OverLimit = o.OverLimit || r.OverLimit
 }

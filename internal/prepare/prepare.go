@@ -234,7 +234,7 @@ func (x *Preparation) Run(ctx context.Context, policy Policy) Prepared {
 	outputs := decide(r.attachments, expansions, policy, r.size, r.tools)
 	results := x.fetch(ctx, job, outputs)
 	if x.target != nil && policy.Effort >= reading.Models {
-		p.profiles.CountPictures(*x.target, newestPictures(outputs)...)
+		p.profiles.CountPictures(ctx, *x.target, newestPictures(outputs)...)
 	}
 	prepared := write(outputs, results, policy, r.tools)
 	prepared.Contents.Talk = r.talk()

@@ -4,20 +4,20 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"crypto/subtle"
-	"encoding/hex"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
 
+	"github.com/lendeye/lendeye/internal/store"
 	"github.com/lendeye/lendeye/internal/upstream"
 )
 
 // TokenHeader carries an access token beside a key of the caller's own.
 const TokenHeader = "Lendeye-Token"
 
-const foreignPage = "requests from other web pages are refused, since this proxy may hold keys"
+const foreignPage = "requests from other web pages are refused, since this proxy may hold keys; allowed_origins admits a page's model calls"
 
 // A token is kept as its hash, so that comparing takes the same time whatever
 // its length.
@@ -31,8 +31,7 @@ type token struct {
 func (p *Proxy) SetTokens(secrets []string) {
 	tokens := make([]token, len(secrets))
 	for i, secret := range secrets {
-		owner := sha256.Sum256([]byte("lendeye owner\x00" + secret))
-		tokens[i] = token{hash: sha256.Sum256([]byte(secret)), owner: hex.EncodeToString(owner[:12])}
+		tokens[i] = token{hash: sha256.Sum256([]byte(secret)), owner: store.OwnerOfToken(secret)}
 	}
 	p.tokens.Store(&tokens)
 }

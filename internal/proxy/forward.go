@@ -21,7 +21,7 @@ const stallTimeout = time.Minute
 // that destination gives, and streams the answer back.
 func Forwarder(transport http.RoundTripper, log *slog.Logger, destination func(*url.URL) *url.URL) http.Handler {
 	reverse := &httputil.ReverseProxy{
-		Transport:  transport,
+		Transport:  listPatcher{transport},
 		BufferPool: new(buffers),
 		ErrorLog:   slog.NewLogLogger(log.Handler(), slog.LevelDebug),
 		Rewrite:    func(r *httputil.ProxyRequest) { r.Out.URL, r.Out.Host = destination(r.In.URL), "" },

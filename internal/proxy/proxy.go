@@ -17,6 +17,8 @@ import (
 	"github.com/lendeye/lendeye/internal/wire"
 )
 
+const tokenNeeded = "an access token is needed: send it as the API key, or in the " + TokenHeader + " header"
+
 // Options configure a Proxy.
 type Options struct {
 	Engine *lendeye.Engine
@@ -42,6 +44,7 @@ type Proxy struct {
 	secret      secret
 	forward     http.Handler
 	tokens      atomic.Pointer[[]token]
+	origins     atomic.Pointer[[]string]
 	readiness   readiness
 }
 
@@ -53,6 +56,7 @@ func New(o Options) *Proxy {
 		forward: Forwarder(o.Engine, o.Logger, func(in *url.URL) *url.URL { return destination(o.Upstream, in) }),
 	}
 	p.SetTokens(nil)
+	p.SetOrigins(nil)
 	return p
 }
 
@@ -63,7 +67,13 @@ func orNone(route func(*http.Request) http.Handler) func(*http.Request) http.Han
 	return route
 }
 
-func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) { serveOrRefuse(w, r, p.route) }
+func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if origin := p.allowedOrigin(r); origin != "" {
+		serveOrRefuse(corsWriter{w, corsHeader(r, origin)}, r, p.routeCrossOrigin)
+		return
+	}
+	serveOrRefuse(w, r, p.route)
+}
 
 func (p *Proxy) route(w http.ResponseWriter, r *http.Request) {
 	tokens := *p.tokens.Load()
@@ -89,7 +99,7 @@ func (p *Proxy) route(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodGet { // lets a browser ask for the token
 			w.Header().Set("WWW-Authenticate", `Basic realm="lendeye: any name, and an access token as the password"`)
 		}
-		refuse(w, r, http.StatusUnauthorized, "an access token is needed: send it as the API key, or in the "+TokenHeader+" header")
+		refuse(w, r, http.StatusUnauthorized, tokenNeeded)
 		return
 	}
 	if owner != "" {

@@ -60,12 +60,11 @@ func (s *Service) fixedReaders(t attachment.Type, have Record) (readers []Reader
 // Takes reports whether one of Options.Readers takes a type.
 func (s *Service) Takes(t attachment.Type) bool { return len(s.fixedReaders(t, Record{})) > 0 }
 
-// models returns the eyes, or the transcriber, that are not backed off. The eye whose answer
-// nothing has confirmed comes last.
+// models returns the eyes, or the transcriber, that are neither backed off nor over the daily
+// limit. The eye whose answer nothing has confirmed comes last.
 func (s *Service) models(ctx context.Context, j *readJob, eyes []sight.Eye) []Reader {
 	if isSound(j.subject.Type()) {
-		targets, _ := j.job.Registry.Lookup(j.job.Registry.Settings.Eyes.Transcriber) // none if it is not set
-		eyes = []sight.Eye{{Targets: targets}}
+		eyes = []sight.Eye{transcriberOf(j.job)}
 	} else {
 		eyes = s.permitted(ctx, j.job, j.subject, eyes)
 	}
@@ -73,7 +72,7 @@ func (s *Service) models(ctx context.Context, j *readJob, eyes []sight.Eye) []Re
 	for _, eye := range eyes {
 		t, ok := s.available(eye, j.job.Owner, j.subject.name)
 		switch {
-		case !ok:
+		case !ok, s.overLimit(ctx, eye):
 		case isSound(j.subject.Type()):
 			readers = append(readers, transcriber{j, eye})
 		case j.have.Unconfirmed > 0 && t.ID() == j.have.Eye:
@@ -104,7 +103,13 @@ func (s *Service) findEyes(ctx context.Context, job Job, waiting bool) []sight.E
 		}
 		s.profiles.RefreshListings(ctx, deadline, sites...)
 	}
-	return s.profiles.Eyes(job.Registry, job.Origin)
+	eyes := s.profiles.Eyes(job.Registry, job.Origin)
+	if settings := job.Registry.Settings.Eyes; settings.DailyLimit != nil && !settings.Chosen() {
+		for _, eye := range eyes { // a listing tells an eye's price, or that it is a local runtime
+			s.profiles.RefreshListings(ctx, deadline, eye.Targets...)
+		}
+	}
+	return eyes
 }
 
 // Eyes returns who may look for a job, in order.
@@ -112,7 +117,11 @@ func (s *Service) Eyes(ctx context.Context, job Job) []sight.Eye { return s.find
 
 // NextReader names who would be the first to read a picture now, or is empty. It does no I/O.
 func (s *Service) NextReader(job Job) string {
-	for _, eye := range s.profiles.Eyes(job.Registry, job.Origin) {
+	return s.firstReader(job, s.profiles.Eyes(job.Registry, job.Origin))
+}
+
+func (s *Service) firstReader(job Job, eyes []sight.Eye) string {
+	for _, eye := range eyes {
 		if t, ok := s.available(eye, job.Owner, ""); ok {
 			return t.String()
 		}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/lendeye/lendeye/internal/attachment"
+	"github.com/lendeye/lendeye/internal/spending"
 	"github.com/lendeye/lendeye/internal/upstream"
 	"github.com/lendeye/lendeye/internal/wording"
 )
@@ -59,6 +60,9 @@ func (s *Service) Reread(ctx context.Context, job Job, f attachment.File) (Recor
 		return Record{}, err
 	}
 	subject.name = f.Digest + readingSuffix
+	if r.OverLimit {
+		return Record{}, spending.ErrLimit
+	}
 	if r.Missing != "" || r.rank() < s.stored(ctx, job.Owner, subject.name)[0].rank() {
 		return Record{}, errors.New("no eye could read it now, so the stored reading stays")
 	}

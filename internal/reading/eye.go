@@ -12,6 +12,7 @@ import (
 	"github.com/lendeye/lendeye/internal/config"
 	"github.com/lendeye/lendeye/internal/refusal"
 	"github.com/lendeye/lendeye/internal/sight"
+	"github.com/lendeye/lendeye/internal/spending"
 	"github.com/lendeye/lendeye/internal/task"
 	"github.com/lendeye/lendeye/internal/upstream"
 )
@@ -86,6 +87,11 @@ func (j *readJob) callTarget(ctx context.Context, target upstream.Target, chosen
 		s.succeed(target, key, s.now())
 	case err == nil:
 		s.succeed(target, key, started)
+	case errors.Is(err, spending.ErrLimit):
+		if wasSlow { // the wait for other calls' costs is not the eye's fault
+			s.backoff.Succeed(key, s.now())
+		}
+		err = errPassed
 	case ctx.Err() != nil:
 		if time.Now().After(waitUntil) && time.Since(began) > j.readersTime/4 {
 			s.backoff.Fail(key) // it used up its time, and the next reader answered first

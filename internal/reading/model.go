@@ -73,7 +73,7 @@ func (m model) Read(ctx context.Context, t *Task) (Record, error) {
 	}
 	answer.Scene = local.Scene
 	s.profiles.Worked(ctx, target)
-	s.profiles.CountPictures(target, t.Files[0].Digest)
+	s.profiles.CountPictures(ctx, target, t.Files[0].Digest)
 	return answer, nil
 }
 

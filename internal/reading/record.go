@@ -33,6 +33,8 @@ type Record struct {
 
 	// Fresh means that it was made for this request, not found in the store.
 	Fresh bool `json:"-"`
+	// OverLimit means that no model read it, since the daily limit is reached.
+	OverLimit bool `json:"-"`
 	// Certain holds the words that a local reader is sure of, to check an eye's answer by.
 	Certain []string `json:"-"`
 	// Scene is what the local reader measured. It is stored apart.

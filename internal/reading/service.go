@@ -159,6 +159,7 @@ func (s *Service) read(ctx context.Context, job Job, subjects []Subject) []Recor
 			r.Missing = cmp.Or(s.failure(job.Owner, names[i]), r.Missing, attachment.Unread)
 		}
 	}
+	s.markOverLimit(ctx, job, subjects, records)
 	return records
 }
 

@@ -18,6 +18,12 @@ type transcriber struct {
 	eye sight.Eye
 }
 
+// transcriberOf returns an eye that has no targets if eyes.transcriber is not set.
+func transcriberOf(job Job) sight.Eye {
+	targets, _ := job.Registry.Lookup(job.Registry.Settings.Eyes.Transcriber)
+	return sight.Eye{Targets: targets}
+}
+
 func (transcriber) Info() Info { return Info{Method: attachment.ByTranscript, Takes: isSound} }
 
 func (r transcriber) Read(ctx context.Context, t *Task) (Record, error) {

@@ -8,6 +8,7 @@ import (
 	"net/http"
 
 	"github.com/lendeye/lendeye/internal/catalog"
+	"github.com/lendeye/lendeye/internal/config"
 	"github.com/lendeye/lendeye/internal/spending"
 	"github.com/lendeye/lendeye/internal/upstream"
 	"github.com/lendeye/lendeye/internal/wire"
@@ -28,16 +29,25 @@ const (
 	soundPerMinute, textPerMinute = 1 << 20, 1000
 )
 
-// price returns what a target's side calls are counted at, and whether that is known. A local
-// runtime is free unless the user gave it a price. Any other server on this machine may be a gateway.
+// price returns what a target's side calls are counted at, and whether that is known.
 func (ps *Profiles) price(t upstream.Target) (price catalog.Price, known bool) {
 	switch p := ps.Profile(t).Price; {
-	case t.Settings().Price == nil && ps.Local(t):
-		return catalog.Price{}, true
 	case p != nil && p.Input >= 0 && p.Output >= 0:
 		return *p, true
+	case ps.surelyLocal(t):
+		return catalog.Price{}, true
 	}
 	return catalog.Price{Input: AssumedInput, Output: AssumedOutput}, false
+}
+
+// surelyLocal is Local by the provider's name or the server's own word. A port is not enough,
+// since a gateway to paid models may listen on 8080.
+func (ps *Profiles) surelyLocal(t upstream.Target) bool {
+	known := ps.listing(t)
+	listed, _ := known.Model(t.Model)
+	named, _ := config.KnownByName(t.Provider.Name)
+	configured := t.Registry().Settings.Providers[t.Provider.Name].BaseURL != ""
+	return ps.Local(t) && (named.Local && configured || known.Server != "" || known.Runtime != "" && listed.Pictures != catalog.Unknown)
 }
 
 // limitOn returns the daily limit, or nil if there is none or the target is free.

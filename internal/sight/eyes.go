@@ -103,7 +103,7 @@ func (ps *Profiles) LoadEyes(ctx context.Context, f *upstream.Registry, origin *
 	for _, ref := range f.Settings.Eyes.Models {
 		for _, t := range named(f, origin, ref) {
 			ps.proofs.load(ctx, t.ID())
-			ps.recheckIfDue(t)
+			ps.recheckIfDue(ctx, t)
 		}
 	}
 	if !f.Settings.Eyes.Chosen() {
@@ -120,7 +120,7 @@ func (ps *Profiles) LoadEyes(ctx context.Context, f *upstream.Registry, origin *
 	for _, site := range sites {
 		ps.LoadSite(ctx, site)
 		for _, p := range ps.proofsAt(site) {
-			ps.recheckIfDue(site.With(p.Model))
+			ps.recheckIfDue(ctx, site.With(p.Model))
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/lendeye/lendeye/internal/config"
+	"github.com/lendeye/lendeye/internal/spending"
 	"github.com/lendeye/lendeye/internal/store"
 	"github.com/lendeye/lendeye/internal/task"
 	"github.com/lendeye/lendeye/internal/upstream"
@@ -38,9 +39,9 @@ func (ps *Profiles) Resolve(ctx context.Context, t upstream.Target, deadline tim
 		ps.RefreshListings(ctx, time.Time{}, t)
 	}
 	if p.Verdict == Sees && p.Source != FromProof && ps.isGateway(t) {
-		ps.startCanary(t, time.Time{})
+		ps.startCanary(ctx, t, time.Time{})
 	}
-	ps.recheckIfDue(t)
+	ps.recheckIfDue(ctx, t)
 	return p
 }
 
@@ -54,7 +55,7 @@ func (ps *Profiles) Prove(ctx context.Context, t upstream.Target, deadline time.
 // the refused request was sent no longer counts.
 func (ps *Profiles) Recheck(ctx context.Context, t upstream.Target, sent, deadline time.Time) Profile {
 	if ps.Profile(t).Source != FromSetting {
-		if done := ps.startCanary(t, sent); done != nil {
+		if done := ps.startCanary(ctx, t, sent); done != nil {
 			task.Await(ctx, done, deadline)
 		}
 	}
@@ -63,7 +64,7 @@ func (ps *Profiles) Recheck(ctx context.Context, t upstream.Target, sent, deadli
 
 // startCanary runs the canary once for all who ask, across processes too. It
 // returns nil if there is a finding from after since, or the canary may not run.
-func (ps *Profiles) startCanary(t upstream.Target, since time.Time) <-chan struct{} {
+func (ps *Profiles) startCanary(ctx context.Context, t upstream.Target, since time.Time) <-chan struct{} {
 	id := t.ID()
 	proven := func() bool {
 		p, ok := ps.proofs.get(id)
@@ -72,7 +73,11 @@ func (ps *Profiles) startCanary(t upstream.Target, since time.Time) <-chan struc
 	if proven() || !mayProbe(t) || ps.canaryBackoff.Active(id) {
 		return nil
 	}
-	done, _ := ps.Tasks.Share("canary/"+id, func(ctx context.Context, _ func()) {
+	// The daily limit must not keep a finding in force that is in doubt. Such rechecks are few.
+	if _, again := ps.proofs.get(id); !again && ps.OverLimit(ctx, t) {
+		return nil
+	}
+	done := ps.share(ctx, "canary/"+id, func(ctx context.Context) {
 		ctx, cancel := context.WithTimeout(ctx, canaryLife)
 		defer cancel()
 		task.Poll(ctx, func() bool {
@@ -96,6 +101,19 @@ func mayProbe(t upstream.Target) bool {
 	return config.On(t.Registry().Settings.Canary) && t.AllowsSideCalls()
 }
 
+// affordsCheck is false past the daily limit, unless a check could clear a "blind".
+func (ps *Profiles) affordsCheck(ctx context.Context, t upstream.Target) bool {
+	p, _ := ps.proofs.get(t.ID())
+	return p.Verdict == Blind || !ps.OverLimit(ctx, t)
+}
+
+// share runs work in the background once for all who ask, at the cost of the first one's owner.
+func (ps *Profiles) share(ctx context.Context, key string, work func(context.Context)) <-chan struct{} {
+	owner := store.OwnerOf(ctx)
+	done, _ := ps.Tasks.Share(key, func(ctx context.Context, _ func()) { work(store.WithOwner(ctx, owner)) })
+	return done
+}
+
 // FailsOnPictures reports whether the last canary met a server error with the picture
 // and none without. That proves nothing, but makes pictures the likely cause.
 func (ps *Profiles) FailsOnPictures(t upstream.Target) bool { return ps.pictureErrors.Active(t.ID()) }
@@ -111,6 +129,9 @@ func (ps *Profiles) Weak(t upstream.Target) bool {
 func (ps *Profiles) Probe(ctx context.Context, t upstream.Target) (Verdict, error) {
 	if !t.AllowsSideCalls() {
 		return Unknown, errors.New("its subscription token may not be used for side calls")
+	}
+	if !ps.affordsCheck(ctx, t) {
+		return Unknown, spending.ErrLimit
 	}
 	f := ps.runCanary(ctx, t)
 	ps.record(ctx, t, f)
@@ -136,7 +157,7 @@ func (ps *Profiles) probeAgain(ctx context.Context, t upstream.Target) {
 		ps.uncheckedPictures(t.ID()).Add(-1) // this was the check of the first picture
 	}
 	ps.record(ctx, t, f)
-	ps.startSpotChecks(t)
+	ps.startSpotChecks(ctx, t)
 }
 
 // record remembers a finding, or backs off if it proves nothing.
@@ -172,6 +193,6 @@ func (ps *Profiles) record(ctx context.Context, t upstream.Target, f finding) {
 	ps.proofs.put(ctx, id, proof)
 	ps.Logger.Info("verdict proven", "target", t.String(), "verdict", f.verdict)
 	if proof.Overturned.Equal(now) {
-		ps.recheckSoon(t)
+		ps.recheckSoon(ctx, t)
 	}
 }

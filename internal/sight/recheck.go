@@ -37,15 +37,15 @@ func (p Proof) recheckDue(now time.Time) bool {
 }
 
 // recheckIfDue runs the canary in the background if the target's proof calls for it.
-func (ps *Profiles) recheckIfDue(t upstream.Target) {
+func (ps *Profiles) recheckIfDue(ctx context.Context, t upstream.Target) {
 	if p, _ := ps.proofs.get(t.ID()); p.recheckDue(ps.Now()) {
-		ps.startCanary(t, time.Time{})
+		ps.startCanary(ctx, t, time.Time{})
 	}
 }
 
 // recheckSoon makes the first few rechecks without waiting for the target's next use.
-func (ps *Profiles) recheckSoon(t upstream.Target) {
-	ps.Tasks.Share("recheck/"+t.ID(), func(ctx context.Context, _ func()) {
+func (ps *Profiles) recheckSoon(ctx context.Context, t upstream.Target) {
+	ps.share(ctx, "recheck/"+t.ID(), func(ctx context.Context) {
 		for range 3 {
 			p, _ := ps.proofs.get(t.ID())
 			if p.Overturned.IsZero() {
@@ -69,7 +69,7 @@ func (ps *Profiles) uncheckedPictures(id string) *atomic.Int64 {
 
 // CountPictures notes that some pictures, by id, were for a target, and starts the
 // spot checks that are then due.
-func (ps *Profiles) CountPictures(t upstream.Target, pictures ...string) {
+func (ps *Profiles) CountPictures(ctx context.Context, t upstream.Target, pictures ...string) {
 	id, fresh := t.ID(), int64(0)
 	for _, picture := range pictures {
 		key := xxh3.HashString(id + picture)
@@ -80,7 +80,7 @@ func (ps *Profiles) CountPictures(t upstream.Target, pictures ...string) {
 	}
 	if fresh > 0 && ps.isGateway(t) {
 		ps.uncheckedPictures(id).Add(fresh)
-		ps.startSpotChecks(t)
+		ps.startSpotChecks(ctx, t)
 	}
 }
 
@@ -101,12 +101,12 @@ func (ps *Profiles) spotCheckDue(t upstream.Target) int64 {
 	return 0
 }
 
-func (ps *Profiles) startSpotChecks(t upstream.Target) {
+func (ps *Profiles) startSpotChecks(ctx context.Context, t upstream.Target) {
 	if ps.spotCheckDue(t) == 0 {
 		return
 	}
-	ps.Tasks.Share("spot check/"+t.ID(), func(ctx context.Context, _ func()) {
-		for n := ps.spotCheckDue(t); n > 0 && ctx.Err() == nil; n = ps.spotCheckDue(t) {
+	ps.share(ctx, "spot check/"+t.ID(), func(ctx context.Context) {
+		for n := ps.spotCheckDue(t); n > 0 && ctx.Err() == nil && ps.affordsCheck(ctx, t); n = ps.spotCheckDue(t) {
 			ps.uncheckedPictures(t.ID()).Add(-n)
 			ps.spotCheck(ctx, t)
 		}

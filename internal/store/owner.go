@@ -1,6 +1,10 @@
 package store
 
-import "context"
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+)
 
 type ownerKey struct{}
 
@@ -13,4 +17,10 @@ func WithOwner(ctx context.Context, owner string) context.Context {
 func OwnerOf(ctx context.Context) string {
 	owner, _ := ctx.Value(ownerKey{}).(string)
 	return owner
+}
+
+// OwnerOfToken returns the owner of an access token's records, which does not reveal the token.
+func OwnerOfToken(token string) string {
+	hash := sha256.Sum256([]byte("lendeye owner\x00" + token))
+	return hex.EncodeToString(hash[:12])
 }

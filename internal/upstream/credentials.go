@@ -78,7 +78,7 @@ func describesRequest(name string) bool {
 		"Accept", "Content-", "User-Agent", "Anthropic-Beta", "Anthropic-Dangerous", "Openai-Beta", "Expect",
 		"Idempotency-", "Originator", "Session", "Thread", "Conversation", "Trace", "Baggage", "Version", "Sec-",
 		"Http-Referer", "X-Title", "X-App", "X-Stainless-", "X-Claude-", "X-Codex-", "X-Session-", "X-Client-",
-		"X-Request-", "X-Goog-Api-Client", "X-Gemini-", "X-Opencode-", "X-Initiator",
+		"X-Request-", "X-Goog-Api-Client", "X-Gemini-", "X-Opencode-", "X-Initiator", "Cache-Control",
 	}, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 

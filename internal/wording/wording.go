@@ -24,6 +24,9 @@ const (
 	// Unasked opens the answer to a question about something that is neither a picture nor a document.
 	Unasked = "[The question was put to nobody, as this is no picture. " +
 		"Answer it from the text below, or ask about a picture in it by its id.]"
+	// OverLimit ends a tool's answer that only local OCR could give.
+	OverLimit = "[No vision model looked, since today's spending has reached eyes.daily_limit in lendeye's settings. " +
+		"Tell the user if this answer falls short.]"
 	// UnlabelledFigure names a picture to which its document gives no label.
 	UnlabelledFigure = "a picture in the document"
 
