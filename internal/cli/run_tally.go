@@ -79,14 +79,14 @@ func (t *runTally) summary() string {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	line := t.attachments() + "; " + t.sideCalls()
+	parts := []string{t.attachments(), t.sideCalls()}
 	if t.overLimit {
-		line += "; " + overLimit
+		parts = append(parts, overLimit)
 	}
 	for _, f := range t.failing {
-		line += "; failing eye " + f.String()
+		parts = append(parts, "failing eye "+f.String())
 	}
-	return line
+	return strings.Join(parts, "; ")
 }
 
 func (t *runTally) attachments() string {

@@ -3,6 +3,7 @@ package modellist
 
 import (
 	"bytes"
+	"encoding/json"
 	"net/http"
 	"slices"
 	"strings"
@@ -26,7 +27,7 @@ func Asks(method, path string) bool {
 func WithPictures(answer []byte) (_ []byte, changed bool) {
 	text := bytes.TrimPrefix(answer, []byte("\ufeff"))
 	root, err := jsonspan.Parse(text)
-	if err != nil {
+	if err != nil || !json.Valid(text) { // Parse does not look inside strings
 		return answer, false
 	}
 	var splice jsonspan.Splice

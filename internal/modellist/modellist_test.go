@@ -37,6 +37,7 @@ var lists = map[string]string{
 	"OpenAI":           `{"object":"list","data":[{"id":"a","object":"model"}]}`,
 	"other types":      `{"data":[1,null,{"supports_vision":"no","input_modalities":"text","architecture":[],"capabilities":["completion",{}]}]}`,
 	"cut short":        `{"data":[{"supports_vision":false}`,
+	"a bad string":     "{\"supports_vision\":false,\"id\":\"\x00\"}",
 	"empty":            ``,
 }
 
