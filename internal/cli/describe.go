@@ -52,9 +52,6 @@ The exit status is 1 if any file could only be noted.`,
 			if err != nil {
 				return err
 			}
-			if slices.ContainsFunc(outcomes, func(d description) bool { return d.OverLimit && d.Fate != lendeye.Noted }) {
-				fmt.Fprintln(a.stderr, "lendeye: "+overLimit)
-			}
 			return a.printOutcomes(outcomes, asJSON)
 		},
 	}

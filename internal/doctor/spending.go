@@ -25,6 +25,8 @@ func (e *exam) checkSpending(ctx context.Context) {
 			text = "without a token: " + text
 		}
 		switch {
+		case spent.Reached && *spent.Limit == 0:
+			e.add(Info, "spending", text+", so only free eyes read", "")
 		case spent.Reached:
 			e.add(Warning, "spending", text, "reading is local until 00:00 UTC, unless you raise eyes.daily_limit")
 		case spent.Estimated > 0 && spent.Limit != nil:

@@ -89,7 +89,7 @@ func (a *account) reached(limit *float64) bool {
 		if a.space.Owner != "" {
 			attrs = append(attrs, "owner", a.space.Owner)
 		}
-		a.ledger.log.Warn("eyes.daily_limit is reached; reading is local until 00:00 UTC", attrs...)
+		a.ledger.log.Warn("eyes.daily_limit is reached; no paid model reads for the rest of this UTC day", attrs...)
 	}
 	return reached
 }
