@@ -17,6 +17,8 @@ import (
 	"github.com/lendeye/lendeye/internal/wire"
 )
 
+const tokenNeeded = "an access token is needed: send it as the API key, or in the " + TokenHeader + " header"
+
 // Options configure a Proxy.
 type Options struct {
 	Engine *lendeye.Engine
@@ -43,6 +45,7 @@ type Proxy struct {
 	secret    secret
 	forward   http.Handler
 	tokens    atomic.Pointer[[]token]
+	origins   atomic.Pointer[[]string]
 	readiness readiness
 }
 
@@ -60,10 +63,17 @@ func New(o Options) *Proxy {
 		p.public = func(*http.Request, bool) http.Handler { return nil }
 	}
 	p.SetTokens(nil)
+	p.SetOrigins(nil)
 	return p
 }
 
-func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) { serveOrRefuse(w, r, p.route) }
+func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if origin := p.allowedOrigin(r); origin != "" {
+		serveOrRefuse(corsWriter{w, corsHeader(r, origin)}, r, p.routeCrossOrigin)
+		return
+	}
+	serveOrRefuse(w, r, p.route)
+}
 
 func (p *Proxy) route(w http.ResponseWriter, r *http.Request) {
 	tokens := *p.tokens.Load()

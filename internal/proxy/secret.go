@@ -15,7 +15,6 @@ const (
 	// cookieName and cookiePath are those of the cookie that the link gives a script.
 	cookieName, cookiePath = "lendeye_secret", "/lendeye/"
 
-	tokenNeeded  = "an access token is needed: send it as the API key, or in the " + TokenHeader + " header"
 	secretNeeded = "this needs the proxy's secret, which keeps out other accounts on this machine: " +
 		"send what `lendeye page --secret` prints as `Authorization: Bearer SECRET`, or open the link that `lendeye page` prints"
 )

@@ -60,14 +60,14 @@ func (s *Service) fixedReaders(t attachment.Type, have Record) (readers []Reader
 // Takes reports whether one of Options.Readers takes a type.
 func (s *Service) Takes(t attachment.Type) bool { return len(s.fixedReaders(t, Record{})) > 0 }
 
-// models returns the eyes, or the transcriber, that are not backed off. The eye whose answer
-// nothing has confirmed comes last.
+// models returns the eyes, or the transcriber, that are neither backed off nor over the daily
+// limit. The eye whose answer nothing has confirmed comes last.
 func (s *Service) models(ctx context.Context, j *readJob, eyes []sight.Eye) []Reader {
 	var readers, doubted []Reader
 	for _, eye := range s.eyesFor(ctx, j.job, j.subject, eyes) {
 		t, ok := s.available(eye, j.job.Owner, j.subject.name)
 		switch {
-		case !ok:
+		case !ok, s.overLimit(ctx, eye):
 		case isSound(j.subject.Type()):
 			readers = append(readers, transcriber{j, eye})
 		case j.have.Unconfirmed > 0 && t.ID() == j.have.Eye:
@@ -84,8 +84,8 @@ func (s *Service) eyesFor(ctx context.Context, job Job, subject Subject, eyes []
 	if !isSound(subject.Type()) {
 		return s.permitted(ctx, job, subject, eyes)
 	}
-	if targets, _ := job.Registry.Lookup(job.Registry.Settings.Eyes.Transcriber); len(targets) > 0 { // none if it is not set
-		return []sight.Eye{{Targets: targets}}
+	if eye := transcriberOf(job); len(eye.Targets) > 0 {
+		return []sight.Eye{eye}
 	}
 	return nil
 }
@@ -109,7 +109,13 @@ func (s *Service) findEyes(ctx context.Context, job Job, waiting bool) []sight.E
 		}
 		s.profiles.RefreshListings(ctx, deadline, sites...)
 	}
-	return s.profiles.Eyes(job.Registry, job.Origin)
+	eyes := s.profiles.Eyes(job.Registry, job.Origin)
+	if settings := job.Registry.Settings.Eyes; settings.DailyLimit != nil && !settings.Chosen() {
+		for _, eye := range eyes { // a listing tells an eye's price, or that it is a local runtime
+			s.profiles.RefreshListings(ctx, deadline, eye.Targets...)
+		}
+	}
+	return eyes
 }
 
 // Eyes returns who may look for a job, in order.
@@ -117,7 +123,11 @@ func (s *Service) Eyes(ctx context.Context, job Job) []sight.Eye { return s.find
 
 // NextReader names who would be the first to read a picture now, or is empty. It does no I/O.
 func (s *Service) NextReader(job Job) string {
-	for _, eye := range s.profiles.Eyes(job.Registry, job.Origin) {
+	return s.firstReader(job, s.profiles.Eyes(job.Registry, job.Origin))
+}
+
+func (s *Service) firstReader(job Job, eyes []sight.Eye) string {
+	for _, eye := range eyes {
 		if t, ok := s.available(eye, job.Owner, ""); ok {
 			return t.String()
 		}
