@@ -90,7 +90,7 @@ type EyeStatus struct {
 // EyeStatuses returns the eyes of a call with this context. It asks no endpoint.
 func (a Admin) EyeStatuses(ctx context.Context) (statuses []EyeStatus) {
 	_, job := a.e.directCall(ctx)
-	for _, s := range a.e.profiles.Statuses(job.Registry, job.Origin) {
+	for _, s := range a.e.readings.EyeStatuses(job) {
 		statuses = append(statuses, EyeStatus(s))
 	}
 	return statuses

@@ -27,6 +27,9 @@ func TestMain(m *testing.M) {
 	}
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU,
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
+	// What a window prepares for its own toolbar and for later pages takes a third of the tests' processor time.
+	options = append(options, chromedp.Flag("disable-features", "Translate,BlinkGenPropertyTrees,"+
+		"WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI,SpareRendererForSitePerProcess"))
 	allocator, release := chromedp.NewExecAllocator(context.Background(), options...)
 	defer release()
 	browser, _ = chromedp.NewContext(allocator)

@@ -119,4 +119,6 @@ func TestForgetAsksEvenAfterADoubleClickAndKeepsTheKeyboardsPlace(t *testing.T) 
 	if stored, _ := s.engine.Admin().Stored(t.Context(), ""); len(stored) != 1 {
 		t.Errorf("%d attachments are left", len(stored))
 	}
+	b.do(chromedp.Reload())
+	b.awaitText("article:first-child", "Forgotten")
 }

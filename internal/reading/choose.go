@@ -135,6 +135,14 @@ func (s *Service) firstReader(job Job, eyes []sight.Eye) string {
 	return s.OCR(job.Registry)
 }
 
+// EyeStatuses says how each of a job's eyes is doing. It asks no endpoint.
+func (s *Service) EyeStatuses(job Job) []sight.Failing {
+	return s.profiles.Statuses(job.Registry, job.Origin, func(eye sight.Eye) bool {
+		_, ok := s.available(eye, job.Owner, "")
+		return !ok
+	})
+}
+
 // OCR names the engine that would read locally, and is empty if none is installed or allowed.
 func (s *Service) OCR(r *upstream.Registry) string {
 	if !allowsOCR(r) {

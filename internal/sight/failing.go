@@ -32,11 +32,15 @@ func (ps *Profiles) Failings(f *upstream.Registry, origin *upstream.Target) (fai
 	return failings
 }
 
-// Statuses returns every eye, with no Cause unless it is failing, and then the named ones that are passed over.
-func (ps *Profiles) Statuses(f *upstream.Registry, origin *upstream.Target) (statuses []Failing) {
+// Statuses returns every eye, with no Cause unless it is failing, and then the named ones
+// that are passed over. Paused reports whether turns are backing off from an eye.
+func (ps *Profiles) Statuses(f *upstream.Registry, origin *upstream.Target, paused func(Eye) bool) (statuses []Failing) {
 	listed := map[string]bool{}
 	for _, eye := range ps.Eyes(f, origin) {
 		status := ps.failingAll(eye.Targets)
+		if status.Cause == "" && paused(eye) {
+			status = Failing{Cause: "it is passed over for a while, after a slow or failed call", Fix: FixFor("")}
+		}
 		status.Eye = eye.Targets[0].String()
 		statuses, listed[status.Eye] = append(statuses, status), true
 	}

@@ -129,6 +129,23 @@ func TestOriginalsAreListedWithoutTheirValues(t *testing.T) {
 	})
 }
 
+func TestBrowsingReadsOnlyWhatItAsksForAndMarksNoUse(t *testing.T) {
+	onEachBackend(t, func(t *testing.T, o store.Options) {
+		var c clock
+		o.Now = c.now
+		s := open(t, o)
+		s.Put(t.Context(), readings, record("a", "text"))
+		s.Put(t.Context(), readings, store.Record{Name: "b", Value: []byte("brief"), Expires: c.now().Add(time.Hour)})
+		c.advance(48 * time.Hour)
+		peeked, err := s.Peek(t.Context(), readings, "a", "b", "c")
+		check(t, err)
+		want(t, "values", fmt.Sprintf("%s,%s,%s", peeked[0].Value, peeked[1].Value, peeked[2].Value), "text,,")
+		index, err := s.Index(t.Context(), readings)
+		check(t, err)
+		want(t, "index", fmt.Sprint(len(index), index[0].Size, index[0].Value, index[0].Used.Equal(index[0].Created)), "1 4 [] true")
+	})
+}
+
 func TestUseIsMarkedOnceADay(t *testing.T) {
 	onEachBackend(t, func(t *testing.T, o store.Options) {
 		var c clock

@@ -1,7 +1,7 @@
 // One attachment: its picture, its text, and what can be done about them.
 
 import { button, draw, el, facts, put } from "./dom.js";
-import { editor, hasDraft } from "./editor.js";
+import { dropDraft, editor, hasDraft } from "./editor.js";
 import { figures } from "./figure.js";
 import { confirmed } from "./notice.js";
 import { call } from "./proxy.js";
@@ -10,8 +10,8 @@ import { texts } from "./told.js";
 import { byUser, dollars, duration, noun, reader, size } from "./words.js";
 
 // newCard returns a node, and show, which draws an attachment in it and leaves the focus where it is.
-// Label heads the text. Before is a picture to compare it with, and request the one whose eyes read it again.
-export function newCard({ label, before, request = "", reload }) {
+// Label heads the text, and request is the one whose eyes read it again.
+export function newCard({ label, request = "", reload }) {
   let a, detached = false;
   const node = el("article"), header = el("header"), pictures = el("div.pictures"), text = el("div.texts"), about = el("div");
   const editing = el("div.texts", { hidden: true }), choice = el("div.choice", { hidden: true }), status = el("p.status", { role: "status" });
@@ -81,24 +81,27 @@ export function newCard({ label, before, request = "", reload }) {
   const forget = button("Forget", () => attempt(async () => {
     if (!await confirmed("Forget this attachment?", "Its original, its readings and any correction are deleted. If a client sends it again, it is read afresh.", "Forget for good")) return "";
     await call(path(), { method: "DELETE" });
+    dropDraft(a.id);
     show({ id: a.id, fate: a.fate, forgotten: true });
     header.querySelector("h3").focus();
     await reload();
   }, "It was not forgotten"));
 
-  function show(next) {
+  // Before is a picture to compare it with.
+  function show(next, before) {
     const first = !a;
     a = next;
     draw(header, [a.forgotten, a.fate, a.by], () => heading(a));
+    if (first) put(node, header);
     if (a.forgotten) return [...node.children].slice(1).forEach((child) => child.remove());
-    draw(pictures, [a.id, a.figures], () => figures(a, before));
+    draw(pictures, [a.id, a.figures, before?.id], () => figures(a, before));
     draw(text, [a.text, a.outdated, a.now?.text, a.now?.by, a.now?.replaced], () => texts(a, label));
     draw(about, a, () => provenance(a));
     const readable = a.width || (noun(a.media_type) === "Sound" && a.by);
     correct.hidden = reread.hidden = !readable;
     takeBack.hidden = a.now?.by !== byUser;
     if (!first) return;
-    put(node, header, el("div.pair", {}, pictures, text, editing),
+    node.append(el("div.pair", {}, pictures, text, editing),
       el("footer", {}, about, a.id && el("div.actions", {}, correct, takeBack, reread, forget)), choice, status);
     if (hasDraft(a.id)) attempt(() => edit({ focus: false }), "It cannot be corrected");
   }
@@ -124,5 +127,6 @@ function provenance(a) {
     "Cost": a.by && (a.cost === undefined ? unpriced : dollars(a.cost)),
     "Reading": a.by && a.fate && (a.fresh ? "new" : "replayed"),
     "Why": a.reason,
+    "Daily limit": a.over_limit && "reached, so no model read it",
   });
 }

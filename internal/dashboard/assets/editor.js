@@ -5,6 +5,7 @@ import { button, el } from "./dom.js";
 // drafts holds unsaved text by attachment, so that it outlasts a look at something else.
 const drafts = new Map();
 export const hasDraft = (id) => drafts.has(id);
+export const dropDraft = (id) => drafts.delete(id);
 window.addEventListener("beforeunload", (event) => drafts.size > 0 && event.preventDefault());
 
 // editor starts from what is stored. Save gets the text, and a function to call if it was saved.
@@ -26,5 +27,5 @@ export function editor(stored, { save, close }) {
   };
   return el("div.told.editor", {},
     el("header", {}, el("h4", {}, "Your text")), area,
-    el("div.actions", {}, el("p.quiet", {}, "It takes the place of the whole reading, and is labelled as yours."), button("Cancel", end), saveButton));
+    el("div.actions", {}, el("p.quiet", {}, "It replaces the whole reading."), button("Cancel", end), saveButton));
 }

@@ -14,13 +14,12 @@ export function showRequest(request, reload) {
   $("unlisted").hidden = true;
   draw($("request-heading"), { ...request, attachments: null }, () => heading(request, sent));
   if (request.id !== open.id) {
-    open = { id: request.id, cards: request.attachments.map((a, i) => newCard({
-      label: sent ? "What the model was told" : "What a blind model would be told",
-      before: pictureBefore(request.attachments, i), request: request.id, reload,
+    open = { id: request.id, cards: request.attachments.map(() => newCard({
+      label: sent ? "What the model was told" : "What a blind model would be told", request: request.id, reload,
     })) };
     put($("cards"), open.cards.map((card) => card.node).reverse());
   }
-  open.cards.forEach((card, i) => card.show(request.attachments[i]));
+  open.cards.forEach((card, i) => card.show(request.attachments[i], pictureBefore(request.attachments, i)));
 }
 
 // closeRequest says that the open request has left the list. Its buttons go on working, on what is stored.
@@ -32,8 +31,10 @@ export function closeRequest() {
 // pictureBefore is the one that a picture was told as a difference from, or else the last other one before it.
 function pictureBefore(attachments, i) {
   const { id, since } = attachments[i];
-  const others = attachments.slice(0, i).filter((a) => a.id && a.id !== id && a.width);
-  return others.findLast((a) => a.id === since) ?? others.at(-1);
+  for (let n = i - 1; n >= 0; n--) {
+    const a = attachments[n];
+    if (a.id && a.width && (since && since !== id ? a.id === since : a.id !== id)) return a;
+  }
 }
 
 function heading(request, sent) {
