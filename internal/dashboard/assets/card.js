@@ -12,7 +12,7 @@ import { byUser, dollars, duration, noun, reader, size } from "./words.js";
 // newCard returns a node, and show, which draws an attachment in it and leaves the focus where it is.
 // Label heads the text, and request is the one whose eyes read it again.
 export function newCard({ label, request = "", reload }) {
-  let a, detached = false;
+  let a, before, detached = false;
   const node = el("article"), header = el("header"), pictures = el("div.pictures"), text = el("div.texts"), about = el("div");
   const editing = el("div.texts", { hidden: true }), choice = el("div.choice", { hidden: true }), status = el("p.status", { role: "status" });
   const path = (rest = "") => `attachments/${a.id}${rest}`;
@@ -32,7 +32,7 @@ export function newCard({ label, request = "", reload }) {
 
   async function changed() {
     await reload();
-    if (detached) show({ ...a, now: await call(path()), outdated: true });
+    if (detached) show({ ...a, now: await call(path()), outdated: true }, before);
   }
 
   const correct = button("Correct", () => attempt(edit, "It cannot be corrected"));
@@ -87,10 +87,10 @@ export function newCard({ label, request = "", reload }) {
     await reload();
   }, "It was not forgotten"));
 
-  // Before is a picture to compare it with.
-  function show(next, before) {
+  // Earlier is a picture to compare it with.
+  function show(next, earlier) {
     const first = !a;
-    a = next;
+    [a, before] = [next, earlier];
     draw(header, [a.forgotten, a.fate, a.by], () => heading(a));
     if (first) put(node, header);
     if (a.forgotten) return [...node.children].slice(1).forEach((child) => child.remove());
