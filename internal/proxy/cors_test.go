@@ -2,7 +2,6 @@ package proxy_test
 
 import (
 	"fmt"
-	"io"
 	"log/slog"
 	"net/http"
 	"slices"
@@ -33,7 +32,7 @@ func startForApp(t *testing.T, tokens ...string) (*proxy.Proxy, string) {
 	}))
 	p := proxy.New(proxy.Options{Engine: engine, Upstream: upstream, Logger: slog.New(slog.DiscardHandler), Own: func(r *http.Request) http.Handler {
 		if r.URL.Path == "/" || r.URL.Path == "/mcp" || r.URL.Path == "/metrics" || strings.HasPrefix(r.URL.Path, "/lendeye/") {
-			return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, ownData) })
+			return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, ownData) })
 		}
 		return nil
 	}})

@@ -1,6 +1,7 @@
 package proxy_test
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -83,7 +84,7 @@ func TestAStreamUnderTheModelsPathIsNotHeldBack(t *testing.T) {
 	t.Parallel()
 	url := start(t, serving(t, func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "text/event-stream")
-		io.WriteString(w, "data: {}\n\n")
+		fmt.Fprint(w, "data: {}\n\n")
 		http.NewResponseController(w).Flush()
 		<-r.Context().Done()
 	}), lendeye.Config{})
@@ -96,7 +97,7 @@ func TestAStreamUnderTheModelsPathIsNotHeldBack(t *testing.T) {
 
 func TestALendeyeBehindOthersStillLearnsWhoIsBlind(t *testing.T) {
 	t.Parallel()
-	provider := serving(t, func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, blindList) })
+	provider := serving(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, blindList) })
 	url := start(t, start(t, provider, lendeye.Config{}), lendeye.Config{})
 	if _, _, got := exchange(t, http.MethodGet, url+"/v1/models", ""); got != sightedList {
 		t.Errorf("a client gets %s", got)

@@ -16,8 +16,8 @@ import (
 
 // What is assumed where a price or a usage is unknown. Each errs towards the dear side.
 const (
-	// AssumedInput and AssumedOutput are US dollars per million tokens.
-	AssumedInput, AssumedOutput = 5, 25
+	// assumedInput and assumedOutput are US dollars per million tokens.
+	assumedInput, assumedOutput = 5, 25
 
 	tokensPerPicture = 2000
 	bytesPerToken    = 3
@@ -37,7 +37,7 @@ func (ps *Profiles) price(t upstream.Target) (price catalog.Price, known bool) {
 	case ps.surelyLocal(t):
 		return catalog.Price{}, true
 	}
-	return catalog.Price{Input: AssumedInput, Output: AssumedOutput}, false
+	return catalog.Price{Input: assumedInput, Output: assumedOutput}, false
 }
 
 // surelyLocal is Local by the provider's name or the server's own word. A port is not enough,
@@ -117,7 +117,7 @@ func (ps *Profiles) meterTranscript(ctx context.Context, t upstream.Target, soun
 func (ps *Profiles) warnOfPrice(t upstream.Target) {
 	if ours := new(bool); ps.unpriced.GetOrAdd(t.String(), ours) == ours {
 		ps.Logger.Warn("a model's price is unknown, so eyes.daily_limit assumes a high one; set its price in the settings",
-			"model", t.String(), "input", AssumedInput, "output", AssumedOutput)
+			"model", t.String(), "input", assumedInput, "output", assumedOutput)
 	}
 }
 
