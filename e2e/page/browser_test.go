@@ -126,10 +126,10 @@ func (b tab) awaitCount(selector string, want int) {
 	b.await(fmt.Sprintf(`"(" + %s.length + ")"`, shown(selector)), fmt.Sprintf("(%d)", want))
 }
 
-// awaitPicture waits until the first picture that a selector finds has loaded with a width.
-func (b tab) awaitPicture(selector string, width int) {
+// awaitPicture waits until the first image that a selector finds has loaded one of [picture]'s size.
+func (b tab) awaitPicture(selector string) {
 	b.t.Helper()
-	b.await(fmt.Sprintf(`"(" + %s[0].naturalWidth + ")"`, shown(selector)), fmt.Sprintf("(%d)", width))
+	b.await(shown(selector)+"[0].naturalWidth == 64", "true")
 }
 
 // find waits until the first button or link that has a text is idle, and returns its middle.

@@ -38,8 +38,8 @@ func TestARequestAppearsLiveWithItsPictureBesideTheExactText(t *testing.T) {
 
 	told := s.send("coder", picture(1))
 	b.awaitText("article", "lab/vision")
-	b.awaitPicture("figure img", 64)
-	b.awaitPicture("#requests img", 64)
+	b.awaitPicture("figure img")
+	b.awaitPicture("#requests img")
 	b.awaitText("#requests", "1 described")
 	b.awaitText("#requests", "A red square. Indented.")
 	b.awaitText("#health", "last: HTTP 200")

@@ -63,7 +63,7 @@ func TestServeTakesUpChangedSettingsWithoutDroppingAStream(t *testing.T) {
 	if calls := next.Calls(fake.Turn); len(calls) != 1 || calls[0].Key != "providers-secret-key" {
 		t.Errorf("the new provider got %+v", calls)
 	}
-	if status, _ := serveCall(t, http.MethodGet, url, "", nil); status != http.StatusUnauthorized {
+	if status, _ := serveCall(t, http.MethodGet, url+"/lendeye/requests", "", nil); status != http.StatusUnauthorized {
 		t.Errorf("without one of the new tokens, the page got %d", status)
 	}
 	finish()

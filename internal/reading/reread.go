@@ -62,6 +62,9 @@ func (s *Service) Reread(ctx context.Context, job Job, f attachment.File, name s
 	})
 	var failure error
 	for _, reader := range readers {
+		if errors.Is(failure, spending.ErrLimit) && reader.Info().Method == attachment.ByOCR {
+			break // OCR's text would hide why no model was asked
+		}
 		r, err := read(ctx, reader, &Task{Subject: subject, service: s})
 		switch {
 		case errors.Is(err, context.DeadlineExceeded):

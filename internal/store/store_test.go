@@ -142,7 +142,7 @@ func TestBrowsingReadsOnlyWhatItAsksForAndMarksNoUse(t *testing.T) {
 		want(t, "values", fmt.Sprintf("%s,%s,%s", peeked[0].Value, peeked[1].Value, peeked[2].Value), "text,,")
 		index, err := s.Index(t.Context(), readings)
 		check(t, err)
-		want(t, "index", fmt.Sprint(len(index), index[0].Size, index[0].Value, index[0].Used.Equal(index[0].Created)), "1 4 [] true")
+		want(t, "index", fmt.Sprint(len(index), index[0].Size, len(index[0].Value), index[0].Used.Equal(index[0].Created)), "1 4 0 true")
 	})
 }
 
