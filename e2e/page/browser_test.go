@@ -107,7 +107,7 @@ func (b tab) await(expression, want string) {
 			return
 		}
 	}
-	b.t.Fatalf("%s is %q, without %q: %v", expression, got, want, err)
+	b.t.Fatalf("%s is %q, without %q: %v\nThe page reads:\n%s", expression, got, want, err, b.eval("[location.hash, document.body.innerText]"))
 }
 
 // shown is an expression for the visible elements that a selector finds.
