@@ -11,7 +11,7 @@ export function tell(message, { fade = true } = {}) {
   if (fade) fading = setTimeout(() => ($("message").textContent = ""), 10_000);
 }
 
-// confirmed asks before something that cannot be undone. Cancel has the focus.
+// confirmed asks before something that cannot be undone. Cancel comes first, and so has the focus.
 export function confirmed(question, detail, action) {
   const dialog = $("question");
   $("question-title").textContent = question;
