@@ -26,6 +26,9 @@ type Config struct {
 	// AccessTokens admit callers to the proxy, each to its own attachments.
 	// Listening beyond loopback needs at least one.
 	AccessTokens []string
+	// AllowedOrigins are those of the web pages that may send model calls to the proxy,
+	// such as "http://localhost:5173".
+	AllowedOrigins []string
 	// Canary allows the tiny requests that prove whether a model can see.
 	// Nil means on.
 	Canary *bool
@@ -165,6 +168,9 @@ type Eyes struct {
 	// OpenAI-compatible transcription endpoint. Without one, sound that the
 	// model refuses gets a note.
 	Transcriber string
+	// DailyLimit is how many US dollars each owner's side calls may cost in a UTC day. Past it,
+	// only local OCR and free models read. Nil means no limit, and zero no paid side call.
+	DailyLimit *float64
 }
 
 // LoadConfig reads a settings file. An empty path means config.toml in the usual folder, which

@@ -44,6 +44,7 @@ import (
 	"github.com/lendeye/lendeye/internal/prepare"
 	"github.com/lendeye/lendeye/internal/reading"
 	"github.com/lendeye/lendeye/internal/sight"
+	"github.com/lendeye/lendeye/internal/spending"
 	"github.com/lendeye/lendeye/internal/store"
 	"github.com/lendeye/lendeye/internal/task"
 	"github.com/lendeye/lendeye/internal/upstream"
@@ -77,6 +78,9 @@ type Options struct {
 	// call. They run on many goroutines and must not block.
 	OnReport   func(Report)
 	OnSideCall func(SideCall)
+	// OnPending is their like for a model call that has just come, other than a token count.
+	// What it returns is called after OnReport.
+	OnPending func(Pending) (done func())
 	// Collect, if set, is called before a large picture or document is read while
 	// earlier ones may still lie in memory. A program under a memory cap passes
 	// [runtime/debug.FreeOSMemory].
@@ -115,6 +119,7 @@ type Engine struct {
 	current atomic.Pointer[setup]
 
 	store     *store.Store
+	ledger    *spending.Ledger
 	catalog   *catalog.Catalog
 	processor *picture.Processor
 	converter *document.Converter
@@ -158,8 +163,9 @@ func New(o Options) (*Engine, error) {
 	e.processor, e.converter = picture.NewProcessor(work), document.NewConverter(dirs.Cache, work)
 	e.catalog = catalog.Open(catalog.Options{Dir: dirs.Cache, Offline: o.Offline, Transport: o.Transport, Logger: o.Logger, Now: o.now})
 	e.tasks = task.NewGroup(o.Logger)
+	e.ledger = spending.New(e.store, o.Logger, o.now)
 	e.profiles = sight.New(context.Background(), sight.Options{
-		Store: e.store, Catalog: e.catalog, Tasks: e.tasks, Logger: o.Logger, Now: o.now,
+		Store: e.store, Ledger: e.ledger, Catalog: e.catalog, Tasks: e.tasks, Logger: o.Logger, Now: o.now,
 		OnSideCall: func(c sight.SideCall) { o.OnSideCall(newSideCall(c)) }, OnReset: e.reset,
 	})
 	local := ocr.Options{Folder: install.Folder(dirs.Models), Tasks: e.tasks, Logger: o.Logger, Now: o.now}

@@ -12,13 +12,15 @@ import (
 	"github.com/lendeye/lendeye/internal/budget"
 	"github.com/lendeye/lendeye/internal/deliver"
 	"github.com/lendeye/lendeye/internal/reading"
+	"github.com/lendeye/lendeye/internal/store"
 	"github.com/lendeye/lendeye/internal/upstream"
 )
 
 // The headers that the engine adds to an answer.
 const (
 	// AttachmentsHeader counts the fates, as in "inlined=1, described=2, noted=0". Where they apply,
-	// ocr=N follows, for those described by local OCR, and failing_eye="EYE: CAUSE; FIX".
+	// ocr=N follows, for those described by local OCR, then daily_limit=reached and
+	// failing_eye="EYE: CAUSE; FIX".
 	AttachmentsHeader = "Lendeye-Attachments"
 	// AnsweredByHeader names the target, as in "main/some-model; endpoint=a".
 	AnsweredByHeader = "Lendeye-Answered-By"
@@ -33,7 +35,13 @@ const (
 func (e *Engine) RoundTrip(req *http.Request) (*http.Response, error) {
 	ctx := req.Context()
 	job := reading.Job{Registry: e.current.Load().registry, Owner: Owner(ctx), Started: e.options.now()}
-	resp, result, err := e.sender.RoundTrip(job, req)
+	done := func() {}
+	defer func() { done() }()
+	resp, result, err := e.sender.RoundTrip(job, req, func(to upstream.Target, attachments int) {
+		if e.options.OnPending != nil {
+			done = e.options.OnPending(Pending{job.Owner, job.Started, to.Provider.Name, to.Model, attachments})
+		}
+	})
 	if result == nil {
 		return resp, err
 	}
@@ -55,6 +63,9 @@ func attachmentsHeader(r Report) string {
 	text := r.Summary()
 	if n := r.countByOCR(); n > 0 {
 		text += ", ocr=" + strconv.Itoa(n)
+	}
+	if r.OverLimit() {
+		text += ", daily_limit=reached"
 	}
 	if len(r.FailingEyes) > 0 {
 		text += ", failing_eye=" + strconv.Quote(headerText(r.FailingEyes[0].String()))
@@ -78,7 +89,7 @@ func (e *Engine) report(job reading.Job, result *deliver.Result) Report {
 		Owner: job.Owner, Time: job.Started, Wire: Wire(result.Route.Wire), Counting: result.Route.Counting,
 		Provider: t.Provider.Name, Endpoint: t.Endpoint.Label, Model: t.Model,
 		Verdict: Verdict(profile.Verdict), Source: Source(profile.Source),
-		Attempts: result.Attempts, Repairs: result.Repairs, Attachments: newOutcomes(result.Prepared.Outcomes),
+		Failure: result.Failure, Attempts: result.Attempts, Repairs: result.Repairs, Attachments: newOutcomes(result.Prepared.Outcomes),
 		Seconds: e.options.now().Sub(job.Started).Seconds(), origin: func() *upstream.Target { return new(t) },
 	}
 	if t.Wire != result.Route.Wire {
@@ -140,6 +151,9 @@ func attachmentAttrs(r Report) []slog.Attr {
 	if n := r.countByOCR(); n > 0 {
 		attrs = append(attrs, slog.Int("ocr", n))
 	}
+	if r.OverLimit() {
+		attrs = append(attrs, slog.String("daily_limit", "reached"))
+	}
 	if len(r.FailingEyes) > 0 {
 		attrs = append(attrs, slog.String("failing_eye", r.FailingEyes[0].String()))
 	}
@@ -165,7 +179,6 @@ func readersIn(r Report) string {
 
 type (
 	reportKey struct{}
-	ownerKey  struct{}
 	originKey struct{}
 )
 
@@ -175,17 +188,14 @@ func WithReport(ctx context.Context, into *Report) context.Context {
 	return context.WithValue(ctx, reportKey{}, into)
 }
 
-// WithOwner returns a context under which readings and originals belong to owner,
-// and nobody else's can be found. The name is stored, so it must be no secret.
+// WithOwner returns a context under which readings, originals and spending belong to
+// owner, and nobody else's can be found. The name is stored, so it must be no secret.
 func WithOwner(ctx context.Context, owner string) context.Context {
-	return context.WithValue(ctx, ownerKey{}, owner)
+	return store.WithOwner(ctx, owner)
 }
 
 // Owner returns the context's owner, or "".
-func Owner(ctx context.Context) string {
-	owner, _ := ctx.Value(ownerKey{}).(string)
-	return owner
-}
+func Owner(ctx context.Context) string { return store.OwnerOf(ctx) }
 
 // WithEyesOf returns a context under which files are read by the eyes that an earlier
 // request would have had: its own provider's first, with its key.

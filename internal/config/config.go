@@ -14,6 +14,7 @@ type Config struct {
 	Store              string              `toml:"store"`
 	StoreSize          Size                `toml:"store_size"`
 	AccessTokens       []string            `toml:"access_tokens"`
+	AllowedOrigins     []string            `toml:"allowed_origins"`
 	Canary             *bool               `toml:"canary"`
 	AllowPrivateURLs   bool                `toml:"allow_private_urls"`
 	KeepOriginals      *bool               `toml:"keep_originals"`
@@ -90,6 +91,7 @@ type Eyes struct {
 	Models      []string `toml:"models"`
 	Deadline    Duration `toml:"deadline"`
 	Transcriber string   `toml:"transcriber"`
+	DailyLimit  *float64 `toml:"daily_limit"`
 }
 
 // LocalReader may stand in Eyes.Models for local OCR, which always comes last.

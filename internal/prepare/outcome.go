@@ -19,11 +19,15 @@ type Outcome struct {
 	Cut bool
 	// Told is all the text that the model got for it.
 	Told string
+	// Since is the id of the earlier picture from which it was told as a difference, if any.
+	Since string
 	// By is its reader. Fresh, Took and Cost cover its figures' readings too.
 	By    string
 	Fresh bool
 	Took  time.Duration
 	Cost  *float64
+	// OverLimit means that the daily limit kept a model from reading it, or one of its figures.
+	OverLimit bool
 }
 
 // NewOutcome returns the outcome of an attachment that was told as a reading.
@@ -68,4 +72,5 @@ func (o *Outcome) noteCut(first *output, r *result) {
 
 func (o *Outcome) add(r *reading.Record) {
 	o.Fresh, o.Took, o.Cost = o.Fresh || r.Fresh, o.Took+r.Took, reading.AddCost(o.Cost, r.Cost)
+	o.OverLimit = o.OverLimit || r.OverLimit
 }

@@ -4,20 +4,20 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"crypto/subtle"
-	"encoding/hex"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
 
+	"github.com/lendeye/lendeye/internal/store"
 	"github.com/lendeye/lendeye/internal/upstream"
 )
 
 // TokenHeader carries an access token beside a key of the caller's own.
 const TokenHeader = "Lendeye-Token"
 
-const foreignPage = "requests from other web pages are refused, since this proxy may hold keys"
+const foreignPage = "requests from other web pages are refused, since this proxy may hold keys; allowed_origins admits a page's model calls"
 
 // A token is kept as its hash, so that comparing takes the same time whatever
 // its length.
@@ -31,8 +31,7 @@ type token struct {
 func (p *Proxy) SetTokens(secrets []string) {
 	tokens := make([]token, len(secrets))
 	for i, secret := range secrets {
-		owner := sha256.Sum256([]byte("lendeye owner\x00" + secret))
-		tokens[i] = token{hash: sha256.Sum256([]byte(secret)), owner: hex.EncodeToString(owner[:12])}
+		tokens[i] = token{hash: sha256.Sum256([]byte(secret)), owner: store.OwnerOfToken(secret)}
 	}
 	p.tokens.Store(&tokens)
 }
@@ -57,15 +56,15 @@ func IsLoopback(host string) bool {
 	return err == nil && address.IsLoopback() || strings.EqualFold(host, "localhost")
 }
 
-// match returns the owner of the token that has a value.
-func match(tokens []token, value string) (owner string, found bool) {
+// match returns the token that has a value.
+func match(tokens []token, value string) (matched token, found bool) {
 	hash := sha256.Sum256([]byte(value))
 	for _, t := range tokens {
 		if subtle.ConstantTimeCompare(hash[:], t.hash[:]) == 1 {
-			owner, found = t.owner, true
+			matched, found = t, true
 		}
 	}
-	return owner, found
+	return matched, found
 }
 
 // admit returns the owner of a request. Without tokens, everyone is the same owner.
@@ -81,8 +80,8 @@ func admit(r *http.Request, tokens []token) (owner string, ok bool) {
 // may stand, so that it never goes upstream.
 func takeToken(r *http.Request, tokens []token) (owner string, found bool) {
 	isToken := func(value string) bool {
-		its, ok := match(tokens, value)
-		owner, found = cmp.Or(owner, its), found || ok
+		t, ok := match(tokens, value)
+		owner, found = cmp.Or(owner, t.owner), found || ok
 		return ok
 	}
 	isToken(r.Header.Get(TokenHeader))

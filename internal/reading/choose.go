@@ -60,20 +60,14 @@ func (s *Service) fixedReaders(t attachment.Type, have Record) (readers []Reader
 // Takes reports whether one of Options.Readers takes a type.
 func (s *Service) Takes(t attachment.Type) bool { return len(s.fixedReaders(t, Record{})) > 0 }
 
-// models returns the eyes, or the transcriber, that are not backed off. The eye whose answer
-// nothing has confirmed comes last.
+// models returns the eyes, or the transcriber, that are neither backed off nor over the daily
+// limit. The eye whose answer nothing has confirmed comes last.
 func (s *Service) models(ctx context.Context, j *readJob, eyes []sight.Eye) []Reader {
-	if isSound(j.subject.Type()) {
-		targets, _ := j.job.Registry.Lookup(j.job.Registry.Settings.Eyes.Transcriber) // none if it is not set
-		eyes = []sight.Eye{{Targets: targets}}
-	} else {
-		eyes = s.permitted(ctx, j.job, j.subject, eyes)
-	}
 	var readers, doubted []Reader
-	for _, eye := range eyes {
+	for _, eye := range s.eyesFor(ctx, j.job, j.subject, eyes) {
 		t, ok := s.available(eye, j.job.Owner, j.subject.name)
 		switch {
-		case !ok:
+		case !ok, s.overLimit(ctx, eye):
 		case isSound(j.subject.Type()):
 			readers = append(readers, transcriber{j, eye})
 		case j.have.Unconfirmed > 0 && t.ID() == j.have.Eye:
@@ -83,6 +77,17 @@ func (s *Service) models(ctx context.Context, j *readJob, eyes []sight.Eye) []Re
 		}
 	}
 	return append(readers, doubted...)
+}
+
+// eyesFor returns those of some eyes that may be shown a picture, or the transcriber for a sound.
+func (s *Service) eyesFor(ctx context.Context, job Job, subject Subject, eyes []sight.Eye) []sight.Eye {
+	if !isSound(subject.Type()) {
+		return s.permitted(ctx, job, subject, eyes)
+	}
+	if eye := transcriberOf(job); len(eye.Targets) > 0 {
+		return []sight.Eye{eye}
+	}
+	return nil
 }
 
 // findEyes returns who may look for a job. Only a job that will wait for readings anyway
@@ -104,7 +109,13 @@ func (s *Service) findEyes(ctx context.Context, job Job, waiting bool) []sight.E
 		}
 		s.profiles.RefreshListings(ctx, deadline, sites...)
 	}
-	return s.profiles.Eyes(job.Registry, job.Origin)
+	eyes := s.profiles.Eyes(job.Registry, job.Origin)
+	if settings := job.Registry.Settings.Eyes; settings.DailyLimit != nil && !settings.Chosen() {
+		for _, eye := range eyes { // a listing tells an eye's price, or that it is a local runtime
+			s.profiles.RefreshListings(ctx, deadline, eye.Targets...)
+		}
+	}
+	return eyes
 }
 
 // Eyes returns who may look for a job, in order.
@@ -112,12 +123,24 @@ func (s *Service) Eyes(ctx context.Context, job Job) []sight.Eye { return s.find
 
 // NextReader names who would be the first to read a picture now, or is empty. It does no I/O.
 func (s *Service) NextReader(job Job) string {
-	for _, eye := range s.profiles.Eyes(job.Registry, job.Origin) {
+	return s.firstReader(job, s.profiles.Eyes(job.Registry, job.Origin))
+}
+
+func (s *Service) firstReader(job Job, eyes []sight.Eye) string {
+	for _, eye := range eyes {
 		if t, ok := s.available(eye, job.Owner, ""); ok {
 			return t.String()
 		}
 	}
 	return s.OCR(job.Registry)
+}
+
+// EyeStatuses says how each of a job's eyes is doing. It asks no endpoint.
+func (s *Service) EyeStatuses(job Job) []sight.Failing {
+	return s.profiles.Statuses(job.Registry, job.Origin, func(eye sight.Eye) bool {
+		_, ok := s.available(eye, job.Owner, "")
+		return !ok
+	})
 }
 
 // OCR names the engine that would read locally, and is empty if none is installed or allowed.

@@ -41,10 +41,11 @@ func (s *Service) Forget(ctx context.Context, owner, id string) (int, error) {
 	}
 	prefixes := []string{""}
 	if id != "" {
-		for _, figure := range entries[0].figures {
-			bury(figure)
+		digests := []string{entries[0].Digest}
+		for _, figure := range entries[0].Figures {
+			bury(figure.Digest)
+			digests = append(digests, figure.Digest)
 		}
-		digests := append([]string{entries[0].Digest}, entries[0].figures...)
 		mentions, err := s.mentions(ctx, owner, digests)
 		if err != nil {
 			return 0, err
@@ -111,7 +112,7 @@ func (s *Service) share(ctx context.Context, job Job, name string, about []attac
 		at = time.Time{}
 	}
 	return s.tasks.Share(fmt.Sprint("record/", job.Owner, "/", name, "/", at.UnixNano()), func(ctx context.Context, release func()) {
-		work(budget.WithCaller(ctx, caller), release)
+		work(budget.WithCaller(store.WithOwner(ctx, job.Owner), caller), release)
 	})
 }
 

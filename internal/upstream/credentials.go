@@ -78,7 +78,7 @@ func describesRequest(name string) bool {
 		"Accept", "Content-", "User-Agent", "Anthropic-Beta", "Anthropic-Dangerous", "Openai-Beta", "Expect",
 		"Idempotency-", "Originator", "Session", "Thread", "Conversation", "Trace", "Baggage", "Version", "Sec-",
 		"Http-Referer", "X-Title", "X-App", "X-Stainless-", "X-Claude-", "X-Codex-", "X-Session-", "X-Client-",
-		"X-Request-", "X-Goog-Api-Client", "X-Gemini-", "X-Opencode-", "X-Initiator",
+		"X-Request-", "X-Goog-Api-Client", "X-Gemini-", "X-Opencode-", "X-Initiator", "Cache-Control",
 	}, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
@@ -157,6 +157,9 @@ func (e *Endpoint) HasSecrets() bool { return len(e.secrets) > 0 }
 func secretsOf(account config.Endpoint) []string {
 	return slices.DeleteFunc(account.Secrets(), func(s string) bool { return len(s) < shortestSecret })
 }
+
+// Scrub takes the endpoint's keys and the caller's out of a text.
+func (t Target) Scrub(text string) string { return scrub(t.Endpoint.Scrub(text), t.caller.key()) }
 
 func scrub(text, secret string) string {
 	if len(secret) < shortestSecret {
