@@ -107,24 +107,14 @@ func unmarkedUTF16(start []byte) string {
 	return ""
 }
 
-// detect asks the detector about the stretch in which data stops being UTF-8.
+// detect asks the detector, and takes its first answer that can decode the text.
 func detect(data []byte) (encoding.Encoding, string) {
-	const before, sample = 1 << 10, 32 << 10
-	at := 0
-	for at < len(data) {
-		r, size := utf8.DecodeRune(data[at:])
-		if r == utf8.RuneError && size == 1 {
-			break
-		}
-		at += size
-	}
-	if at > before {
-		data = data[at-before+bytes.IndexByte(data[at-before:at], '\n')+1:]
-	}
-	results, _ := chardet.NewTextDetector().DetectAll(data[:min(len(data), sample)]) // none, if it fails
-	// Equals come in any order, and a file must read the same every time.
+	sample := sampleOf(data)
+	results, _ := chardet.NewTextDetector().DetectAll(sample) // none, if it fails
+	// Equals come in any order, and a file must read the same every time. The commoner goes first.
+	order := []string{"windows-1251", "GB-18030", "Shift_JIS", "Big5", "EUC-KR", "EUC-JP"}
 	slices.SortFunc(results, func(a, b chardet.Result) int {
-		return cmp.Or(b.Confidence-a.Confidence, cmp.Compare(a.Charset, b.Charset))
+		return cmp.Or(b.Confidence-a.Confidence, slices.Index(order, a.Charset)-slices.Index(order, b.Charset), cmp.Compare(a.Charset, b.Charset))
 	})
 	// It offers UTF-8 only for text that is so but for a stray byte, and then ranks it low.
 	if slices.ContainsFunc(results, func(r chardet.Result) bool { return r.Charset == "UTF-8" && r.Confidence > 10 }) {
@@ -132,8 +122,38 @@ func detect(data []byte) (encoding.Encoding, string) {
 	}
 	for _, r := range results {
 		if e, _ := htmlindex.Get(strings.Replace(r.Charset, "GB-", "GB", 1)); e != nil && e != encoding.Replacement {
-			return e, r.Charset
+			// Decoders do not fail, and a file that was cut may have lost a character.
+			if text, _ := e.NewDecoder().Bytes(sample); 50*bytes.Count(text, []byte("\uFFFD")) < len(sample) {
+				return e, r.Charset
+			}
 		}
 	}
 	return charmap.Windows1252, "windows-1252"
+}
+
+// sampleOf returns the first phrases that are not all ASCII, since the detector would go by the
+// markup or code around them. It does not judge a few characters, so those are repeated.
+func sampleOf(data []byte) (sample []byte) {
+	const least, most, longestLead = 60, 8 << 10, 100
+	start, isPlain := 0, true
+	for i := 0; i <= len(data) && len(sample) < most; i++ {
+		if i < len(data) && isInPhrase(data, i) && (isPlain || i-start < most) {
+			if isPlain = isPlain && data[i] < utf8.RuneSelf; isPlain {
+				start = max(start, i-longestLead)
+			}
+			continue
+		}
+		if !isPlain {
+			sample = append(append(sample, data[start:i]...), ' ')
+		}
+		start, isPlain = i+1, true
+	}
+	return bytes.Repeat(sample, 1+least/max(len(sample), 1))
+}
+
+// isInPhrase reports whether a byte is a space, a letter, or may be part of a character outside ASCII.
+func isInPhrase(data []byte, i int) bool {
+	c := data[i]
+	isTrail := i > 0 && data[i-1] >= utf8.RuneSelf && (c >= '@' || '0' <= c && c <= '9')
+	return c >= utf8.RuneSelf || c == ' ' || 'a' <= c|0x20 && c|0x20 <= 'z' || isTrail
 }

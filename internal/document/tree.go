@@ -70,8 +70,16 @@ func (d *Document) layOutTree(t *tree, name, ref string) {
 	d.Sections[listing].add(fmt.Sprintf("[%s inside%s]\n", count(len(t.branches), "file"), enclose(" ", name, "")))
 	for i, b := range t.branches {
 		place := cmp.Or(places[i], "not read: "+string(b.why))
-		d.Sections[listing+i/listedTogether].add(fmt.Sprintf("- %s (%s%s): %s\n", b.name, enclose("", b.kind, ", "), humanize.Bytes(uint64(b.size)), place))
+		d.Sections[listing+i/listedTogether].add(fmt.Sprintf("- %s%s: %s\n", b.name, b.summary(), place))
 	}
+}
+
+// summary gives a member's kind and size, as far as they are known.
+func (b branch) summary() string {
+	if b.kind == "" && b.size == 0 {
+		return ""
+	}
+	return " (" + enclose("", b.kind, ", ") + humanize.Bytes(uint64(b.size)) + ")"
 }
 
 // shortestFirst returns the branches that were read, the short ones before the

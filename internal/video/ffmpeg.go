@@ -27,6 +27,9 @@ const (
 	maxLength = 4 * time.Hour
 	maxFrames = 1_000_000
 	maxPixels = 8192 * 4320
+	maxMemory = 1 << 30 // of one ffmpeg
+	// mostThreads bounds the frames that are decoded at once, and so the memory.
+	mostThreads = "4"
 	// timeLimit is for one survey, frame or sound, not counting the wait for a core.
 	timeLimit = 2 * time.Minute
 	// containers hold their own streams. Playlists and other formats that name files are not among them.
@@ -73,11 +76,12 @@ func (f *FFmpeg) run(ctx context.Context, data []byte, input, output []string, r
 	defer kill()
 	cmd := exec.CommandContext(child, f.program, slices.Concat([]string{
 		"-nostdin", "-loglevel", "error", "-protocol_whitelist", "cache,pipe", "-format_whitelist", containers,
-		"-read_ahead_limit", "-1", "-max_pixels", strconv.Itoa(maxPixels),
-	}, input, []string{"-i", "cache:pipe:0", "-map_metadata", "-1"}, output, []string{"pipe:1"})...)
+		"-read_ahead_limit", "-1", "-max_pixels", strconv.Itoa(maxPixels), "-threads", mostThreads, "-filter_threads", mostThreads,
+	}, input, []string{"-i", "cache:pipe:0", "-map_metadata", "-1", "-threads", "1"}, output, []string{"pipe:1"})...)
 	var complaints tail
 	cmd.Stdin, cmd.Stderr, cmd.WaitDelay = bytes.NewReader(data), &complaints, time.Second
 	task.KillAsGroup(cmd)
+	task.LimitMemory(cmd, maxMemory)
 	stdout, err := cmd.StdoutPipe()
 	if err == nil {
 		err = cmd.Start()

@@ -52,7 +52,7 @@ func NeedsLibreOffice(t attachment.Type) attachment.Reason {
 
 // LibreOfficeFailed is the reason for a file that LibreOffice did not convert.
 func LibreOfficeFailed(t attachment.Type) attachment.Reason {
-	return attachment.Reason("LibreOffice could not convert it, so it may be damaged or have a password. The user can " + t.WayOut)
+	return attachment.Reason("LibreOffice could not convert it, so it may be damaged, have a password or need over 1 GiB of memory. The user can " + t.WayOut)
 }
 
 // LibreOfficeStalled is the reason for a file on which LibreOffice ran out of time.

@@ -14,13 +14,13 @@ import (
 var systemFolders = []string{"/bin", "/dev", "/etc", "/lib", "/lib64", "/nix/store", "/proc", "/sys", "/usr", "/var/cache/fontconfig", "/var/lib/libreoffice"}
 
 // start starts a command that can read only the system's files, its own and those
-// in its working folder, if the kernel has Landlock. No setting keeps LibreOffice
-// from loading a picture that a document links to.
-func start(cmd *exec.Cmd) error {
+// in its working folder, and can open no TCP connection, if the kernel has Landlock.
+// No setting keeps LibreOffice from loading a picture that a document links to.
+func (p Program) start(cmd *exec.Cmd) error {
 	started := make(chan error)
 	go func() {
 		runtime.LockOSThread() // for good, so that the confined thread ends here
-		err := confineThread(append([]string{cmd.Dir, installation(cmd.Path)}, systemFolders...))
+		err := confineThread(append([]string{cmd.Dir, installation(string(p))}, systemFolders...))
 		if err == nil {
 			err = cmd.Start()
 		}
@@ -41,6 +41,10 @@ func installation(program string) string {
 
 func confineThread(readable []string) error {
 	handled := unix.LandlockRulesetAttr{Handled_access_fs: unix.LANDLOCK_ACCESS_FS_READ_FILE}
+	const withNetwork = 4 // a version of Landlock
+	if version, _, _ := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION); int(version) >= withNetwork {
+		handled.Handled_access_net = unix.LANDLOCK_ACCESS_NET_CONNECT_TCP | unix.LANDLOCK_ACCESS_NET_BIND_TCP
+	}
 	rules, _, failure := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&handled)), unsafe.Sizeof(handled), 0)
 	if failure != 0 {
 		return nil // there is no Landlock

@@ -4,4 +4,4 @@ package libreoffice
 
 import "os/exec"
 
-func start(cmd *exec.Cmd) error { return cmd.Start() }
+func (Program) start(cmd *exec.Cmd) error { return cmd.Start() }

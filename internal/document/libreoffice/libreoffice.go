@@ -22,6 +22,9 @@ import (
 // TimeLimit is how long one run may take.
 const TimeLimit = time.Minute
 
+// maxMemory stops a small file that unfolds to gigabytes.
+const maxMemory = 1 << 30
+
 // Why a run gave no file.
 var (
 	ErrRefused = errors.New("LibreOffice could not convert the file")
@@ -83,10 +86,11 @@ func (p Program) Convert(ctx context.Context, data []byte, f Format, most int64)
 	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(profile), "/")}
 	cmd := exec.CommandContext(limited, string(p), "-env:UserInstallation="+address.String(),
 		"--headless", "--norestore", "--infilter="+f.filter, "--convert-to", f.savedAs, "--outdir", dir, input)
-	// The environment holds keys, which it has no use for.
-	cmd.Dir, cmd.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "TMPDIR=" + dir, "TMP=" + dir}
+	// The environment holds keys, which it has no use for. Each thread's stack counts against its memory.
+	cmd.Dir, cmd.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "TMPDIR=" + dir, "TMP=" + dir, "MAX_CONCURRENCY=4"}
 	task.KillAsGroup(cmd)
-	if err := start(cmd); err != nil {
+	task.LimitMemory(cmd, maxMemory)
+	if err := p.start(cmd); err != nil {
 		return nil, fmt.Errorf("start LibreOffice: %w", err)
 	}
 	_ = cmd.Wait() // its exit status says little
