@@ -154,6 +154,12 @@ func TestManyDocumentsInOneMessageShareHalfTheWindow(t *testing.T) {
 	r.send(lendeye.Chat, fake.User(logs...)).ok(t, "inlined=0, described=6, noted=0")
 }
 
+func TestTheEncodingThatADataURLDeclaresWins(t *testing.T) {
+	r := newRig(t, blind)
+	r.send(lendeye.Chat, attaching("a.txt", "text/plain;charset=IBM866", []byte("\xa4\xa0"))).ok(t, oneDescribed)
+	wantIn(t, lastTurn(t, r.upstream).Text, ">\nда\n")
+}
+
 func TestEveryPageOfATIFFIsAPicture(t *testing.T) {
 	r := newRig(t, fake.Model{})
 	r.send(lendeye.Chat, showing(doctest.TIFF(64, 40, 200))).ok(t, oneDescribed)

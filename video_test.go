@@ -40,7 +40,7 @@ func TestVideoGoesAsItIsUnlessTheModelIsKnownNotToTakeIt(t *testing.T) {
 		"video, no pictures": {lendeye.Chat, fake.Model{}, lendeye.Abilities{Vision: new(false), Video: new(true)}, true},
 		"set not to":         {lendeye.Chat, fake.Model{}, lendeye.Abilities{Vision: new(true), Video: new(false)}, false},
 		"proved blind":       {lendeye.Chat, blind, lendeye.Abilities{}, false},
-		"no part for it":     {lendeye.Responses, fake.Model{}, lendeye.Abilities{Vision: new(true), Video: new(true)}, false},
+		"no standard part":   {lendeye.Responses, fake.Model{}, vouched, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, c.model, abilities(c.set))
@@ -70,6 +70,31 @@ func TestARequestWithVideoThatIsTakenIsLeftAlone(t *testing.T) {
 	x := r.sendVideoURLs("data:video/mp4;base64,AAAAGGZ0eXBtcDQyAAAAAG1wNDJpc29t", "https://videos.test/a.mp4").ok(t, "inlined=2, described=0, noted=0")
 	if !bytes.Equal(lastTurn(t, r.upstream).Body, x.sent) {
 		t.Error("the request was changed")
+	}
+}
+
+func TestAPartForVideoThatFewServersKnowIsSentIfTheClientOrASettingSaysSo(t *testing.T) {
+	const clip = "AAAAGGZ0eXBtcDQyAAAAAG1wNDJpc29t"
+	for _, c := range []struct {
+		wire             lendeye.Wire
+		path, list, part string
+	}{
+		{lendeye.Responses, "/v1/responses", `"input"`, `{"type":"input_video","video_url":"data:video/mp4;base64,` + clip + `"}`},
+		{lendeye.Messages, "/v1/messages", `"max_tokens":9,"messages"`, `{"type":"video","source":{"type":"base64","media_type":"video/mp4","data":"` + clip + `"}}`},
+	} {
+		t.Run(c.path+" from the client", func(t *testing.T) {
+			r := newRig(t, fake.Model{}, vision(true)) // the fake refuses both parts
+			body := []byte(`{"model":"m",` + c.list + `:[{"role":"user","content":[` + c.part + `]}]}`)
+			r.post(t.Context(), upstream+c.path, c.wire, body, nil).ok(t, oneNoted)
+			if calls := r.upstream.Calls(fake.Turn); len(calls) != 2 || !bytes.Equal(calls[0].Body, body) {
+				t.Errorf("%s: the part was not tried once as it came, in %d calls", c.wire, len(calls))
+			}
+		})
+		t.Run(c.path+" by a setting", func(t *testing.T) {
+			r := newRig(t, fake.Model{}, abilities(lendeye.Abilities{Vision: new(true), Video: new(true)}))
+			r.send(c.wire, stubVideo("")).ok(t, oneNoted)
+			wantIn(t, string(r.upstream.Calls(fake.Turn)[0].Body), c.part)
+		})
 	}
 }
 

@@ -113,15 +113,19 @@ func (x Index) Load(p Pages, tokens int, chunk func(i int) (Chunk, error)) (*Doc
 	}
 	join()
 	left = budgetOf(tokens)/2 + leastShown
+	var tail []Section
 	for i := len(x.Chunks) - 1; x.KeepsTail && p.spans == nil && i >= loaded && left >= 0; i-- {
 		c, err := chunk(i)
 		if err != nil {
 			return nil, err
 		}
 		for _, s := range c.Sections {
-			d.Sections[s.Number-1] = s
 			left -= weighBlocks(s.Blocks)
 		}
+		tail = slices.Concat(c.Sections, tail)
+	}
+	for _, s := range tail {
+		d.Sections[s.Number-1].Blocks = append(d.Sections[s.Number-1].Blocks, s.Blocks...)
 	}
 	return d, nil
 }

@@ -23,7 +23,7 @@ type Document struct {
 type Traits struct {
 	// Caveat is a line that opens every excerpt.
 	Caveat string `json:"caveat,omitzero"`
-	// KeepsTail is set for a plain text, whose sections are one block each.
+	// KeepsTail is set if most of it, to the end, is a plain text: the last block of each section.
 	KeepsTail bool `json:"keeps_tail,omitzero"`
 	// Extras are in order.
 	Extras []Extra `json:"extras,omitzero"`

@@ -43,7 +43,9 @@ func encodingOf(data []byte, charset string) (_ encoding.Encoding, guessed strin
 	start := data[:min(len(data), headSize)]
 	marked := markedEncoding(start)
 	if marked == nil {
-		if e, _ := htmlindex.Get(cmp.Or(charset, declaration(start))); e != nil && e != utf.UTF8 && e != encoding.Replacement {
+		label := cmp.Or(charset, declaration(start))
+		isASCII := strings.HasSuffix(strings.ToLower(label), "ascii") // which says nothing of other bytes
+		if e, _ := htmlindex.Get(label); e != nil && e != utf.UTF8 && e != encoding.Replacement && !isASCII {
 			return e, ""
 		}
 		if name := unmarkedUTF16(start); name != "" {

@@ -57,6 +57,7 @@ func TestTextReadsTheSameHoweverItWasSavedAndAGuessIsCalledOne(t *testing.T) {
 		{japanese.ShiftJIS, `<?xml version="1.0" encoding="Shift_JIS"?><a>東</a>`, ""},
 		{charmap.CodePage866, "#!/usr/bin/python\n# -*- coding: cp866 -*-\n# да", ""},
 		{unicode.UTF8, `<?xml version="1.0" encoding="utf-16"?><a>東</a>`, ""},
+		{unicode.UTF8, `<?xml version="1.0" encoding="US-ASCII"?><a>東</a>`, ""},
 		{unicode.UTF8, "print('<meta charset=gbk>東')", ""},
 	} {
 		d := convert(t, []byte(saved(t, c.encoding, strings.ReplaceAll(c.text, "\n", "\r\n"))), "")

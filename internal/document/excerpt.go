@@ -55,7 +55,9 @@ func (d *Document) Excerpt(p Pages, tokens int) (Excerpt, error) {
 	}
 	end := len(asked) // where the tail's whole sections start
 	if d.KeepsTail && p.spans == nil && !d.fits(asked, budget) {
-		tail, end = d.tail(budget / 2)
+		var first int
+		tail, first = d.tail(budget / 2)
+		end -= len(d.Sections) - first
 		budget -= weighBlocks(tail)
 	}
 	left, shown := budget, 0
@@ -112,12 +114,12 @@ func (d *Document) tail(room weight) (blocks []Block, first int) {
 		left -= weighBlocks(d.Sections[first-1].Blocks)
 	}
 	if left > room/2 {
-		b := d.Sections[first-1].Blocks[0]
+		b := d.Sections[first-1].lastBlock()
 		end := ending(b.Text, left)
 		blocks = []Block{{Text: end, Line: b.Line + strings.Count(b.Text[:len(b.Text)-len(end)], "\n")}}
 	}
 	for _, s := range d.Sections[first:] {
-		blocks = append(blocks, s.Blocks...)
+		blocks = append(blocks, s.lastBlock())
 	}
 	return slices.Insert(blocks, 0, Block{Text: wording.SkippingToEnd(blocks[0].Line)}), first
 }

@@ -151,8 +151,14 @@ func simplify(n *html.Node, indents int) {
 	n.Attr = slices.DeleteFunc(n.Attr, func(a html.Attribute) bool { return isDataURL(a.Val) })
 	is := func(names ...string) bool { return n.Type == html.ElementNode && slices.Contains(names, n.Data) }
 	switch {
-	case n.Type == html.CommentNode, is("script", "style", "link", "meta", "noscript", "iframe"):
+	case n.Type == html.CommentNode, is("script", "style", "link", "meta", "noscript"):
 		n.Type, n.Data, n.FirstChild, n.LastChild = html.ElementNode, "span", nil, nil
+	case is("iframe", "video", "audio", "embed", "object", "canvas"):
+		nameEmbedded(n)
+	case is("template"):
+		n.Data, n.Attr = "div", []html.Attribute{{Key: "hidden"}}
+	case is("span", "font", "p", "div", "li", "td", "a") && strings.Contains(styleOf(n), "line-through"):
+		strike(n)
 	case is("ul", "ol", "blockquote"):
 		if indents++; indents > deepest {
 			n.Data = "div"

@@ -16,6 +16,8 @@ var htmlCases = []struct{ name, page, want string }{
 	{"a form", `<input type=checkbox checked> Agree <input value="Leeds"><input type=password value=secret>`, "[x] Agree Leeds"},
 	{"pictures", `<p><img src="https://example.com/a.png" alt="Far"><p><img src="data:image/svg+xml,<svg/>" alt="Icon"><p>See <img src="data:image/png;base64,AAAA" alt="Near">.`,
 		"![Far](https://example.com/a.png)\n\n[picture not shown: Icon]\n\nSee [picture 1].\n<picture 1: Near>"},
+	{"what is struck, unused or embedded", `<p>Now <span style="text-decoration: line-through">7</span> 6<template>Row</template><p><iframe src="/map"></iframe><video title="Demo">No player</video>`,
+		"Now ~~7~~ 6\n\n[hidden: Row]\n\n[Not shown: iframe /map] [Not shown: video Demo] No player"},
 	{"details", "<details><summary>More</summary>Body</details>", "More\n\nBody"},
 	{"a fraction", "<math><mfrac><mi>a</mi> <mi>b</mi></mfrac></math>", "a/b"},
 	{"mathematics", "<math><semantics><mrow><mn>2</mn><mfrac><msup><mi>x</mi><mn>10</mn></msup><msqrt><mi>y</mi></msqrt></mfrac></mrow><annotation>TeX</annotation></semantics></math>", "2((x^(10))/(√y))"},

@@ -8,7 +8,7 @@ import (
 	"golang.org/x/net/html"
 )
 
-// What a page holds that a reader does not see: hidden elements, and addresses.
+// What a page holds besides its plain text: hidden, struck and embedded elements, and addresses.
 
 // markHidden marks the elements that say they are hidden. Long ones move to the
 // end, so that they do not take the room of what is shown.
@@ -45,9 +45,34 @@ func isHidden(n *html.Node) bool {
 	if n.Type != html.ElementNode || len(n.Attr) == 0 {
 		return false
 	}
-	style := strings.ReplaceAll(strings.ToLower(attribute(n, "style")), " ", "")
+	style := styleOf(n)
 	return strings.Contains(style, "display:none") || strings.Contains(style, "visibility:hidden") ||
 		slices.ContainsFunc(n.Attr, func(a html.Attribute) bool { return a.Key == "hidden" })
+}
+
+// styleOf returns an element's own style, in lower case and without spaces.
+func styleOf(n *html.Node) string {
+	return strings.ReplaceAll(strings.ToLower(attribute(n, "style")), " ", "")
+}
+
+// strike marks an element's content as struck out.
+func strike(n *html.Node) {
+	struck := &html.Node{Type: html.ElementNode, Data: "s"}
+	for child := n.FirstChild; child != nil; child = n.FirstChild {
+		n.RemoveChild(child)
+		struck.AppendChild(child)
+	}
+	n.AppendChild(struck)
+}
+
+// nameEmbedded puts a mark in the place of a frame, a player or a canvas. What stands in for one stays.
+func nameEmbedded(n *html.Node) {
+	if n.Data == "iframe" { // its content is raw markup
+		n.FirstChild, n.LastChild = nil, nil
+	}
+	source := head(oneLine(cmp.Or(attribute(n, "title"), attribute(n, "src"), attribute(n, "data"))), 50*token)
+	n.InsertBefore(textNode("[Not shown: "+n.Data+enclose(" ", source, "")+"] "), n.FirstChild)
+	n.Data = "span"
 }
 
 func encloseHidden(n *html.Node) {

@@ -121,6 +121,21 @@ func TestACompressedLogReadsAsTheLogDoes(t *testing.T) {
 	}
 }
 
+func TestALogInAnArchiveKeepsItsTailWhenStoredToo(t *testing.T) {
+	d := convert(t, doctest.Parts{"app.log": string(numberedLines(40_000)) + "FATAL\n", "a.xlsx": string(doctest.Xlsx([]string{"cell"}))}.Zip(), "")
+	index, chunks := d.Split()
+	for _, tokens := range []int{500, 16_000, 100_000} {
+		loaded, err := index.Load(document.Pages{}, tokens, func(i int) (document.Chunk, error) { return chunks[i], nil })
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := written(excerpt(t, loaded, "", tokens).Blocks)
+		if wantIn(t, got, "[2 files inside]", "cell", "Skipping to the end", "FATAL\n"); got != written(excerpt(t, d, "", tokens).Blocks) {
+			t.Errorf("in %d tokens, the stored document reads otherwise", tokens)
+		}
+	}
+}
+
 func sampleMail(t testing.TB) []byte {
 	gbk := func(text string) string {
 		return base64.StdEncoding.EncodeToString([]byte(saved(t, simplifiedchinese.GBK, text)))

@@ -35,10 +35,29 @@ const listedTogether = 60
 func (t *tree) document() *Document {
 	d := &Document{Unit: "part"}
 	if t.text != nil {
-		d.Unit, d.Caveat, d.KeepsTail = t.text.Unit, t.text.Caveat, t.text.KeepsTail && t.branches == nil
+		d.Unit, d.Caveat = t.text.Unit, t.text.Caveat
 	}
 	d.layOutTree(t, "", "")
+	if last := t.last(); last != nil && last.KeepsTail {
+		// A log keeps its tail in a container too, unless that would take the room of many other files.
+		var before weight
+		for _, s := range d.Sections[:len(d.Sections)-len(last.Sections)] {
+			before += weighBlocks(s.Blocks)
+		}
+		d.KeepsTail = before == 0 || before <= 4*sectionWeight && len(last.Sections) > 10
+	}
 	return d
+}
+
+// last returns the text that a tree is laid out to end with, if it ends with one.
+func (t *tree) last() *Document {
+	if t.branches == nil {
+		return t.text
+	}
+	if order := t.shortestFirst(); order != nil {
+		return t.branches[order[len(order)-1]].last()
+	}
+	return nil
 }
 
 // layOutTree appends a tree, which is the member of that name and reference if they are set.
@@ -162,5 +181,7 @@ func (d *Document) addExtra(what, mark, text string) {
 }
 
 func (s *Section) add(text string) { s.Blocks = append(s.Blocks, Block{Text: text}) }
+
+func (s *Section) lastBlock() Block { return s.Blocks[len(s.Blocks)-1] }
 
 func pageRange(first, last int) string { return Pages{spans: []span{{first, last}}}.String() }

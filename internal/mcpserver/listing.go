@@ -24,14 +24,15 @@ type schema struct {
 	Items       *schema           `json:"items,omitzero"`
 }
 
-const aboutPages = `Pages, slides or sheets of a document, or the numbers that an archive's listing gives, counted from 1, as in "3", "1-5" or "2,4,7-". Leave out for all that fit.`
+const aboutPages = `Pages, slides or sheets of a document, or the numbers that an archive's listing gives, counted from 1, as in "3", "1-5" or "2,4,7-". ` +
+	`For a video, times such as "1:05" or "0:10-0:30". Leave out for all that fit.`
 
 func readFileTool() *mcp.Tool {
 	return &mcp.Tool{
 		Name: wording.ReadFileTool,
 		Description: "Read a file in the workspace. A picture (PNG, JPEG, GIF, WebP, HEIC and others) comes back as an image, " +
-			"upright and sized for a model. A PDF, Office file, mail, notebook, archive, HTML or text file comes back as text, and audio as a " +
-			"transcript. A long document is cut, and says which pages to ask for next. " +
+			"upright and sized for a model. A PDF, Office file, mail, notebook, archive, HTML or text file comes back as text, audio as a " +
+			"transcript, and video as frames. A long document is cut, and says which pages to ask for next. " +
 			"If you cannot see images, or need small detail in a large one, use understand_media.",
 		InputSchema: schema{Type: "object", Required: []string{"path"}, Properties: map[string]schema{
 			"path":  {Type: "string", Description: "The file's path, absolute or relative to the workspace."},
@@ -43,7 +44,7 @@ func readFileTool() *mcp.Tool {
 
 // aboutLooking describes understand_media for the readers at hand: eyes, local OCR, both or neither.
 func aboutLooking(eyes, ocr bool) string {
-	const documents = " A document, log, archive or audio comes back as its text. With a question, a document gives the passages " +
+	const documents = " A document, log, archive or audio comes back as its text, and a video as readings of its frames. With a question, a document gives the passages " +
 		"that have its words, with their pages or lines."
 	const measuring = " Give a region for every box, colour and text in it, measured to the pixel, or two sources, before and after, " +
 		"for what moved or changed between them. A mockup may be at another scale."

@@ -165,7 +165,7 @@ func takesFile(a *Attachment, e *expansion, p *Policy) bool {
 	case attachment.Audio:
 		return p.takesAudio(p.transcribes)
 	}
-	return e.file.Type.Kind == attachment.Video && p.takesVideo() && a.Times == nil
+	return e.file.Type.Kind == attachment.Video && p.takesVideo(&a.Part) && a.Times == nil
 }
 
 // routeFigure decides for a picture in a document, or a video's frame or sound.

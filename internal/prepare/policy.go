@@ -69,7 +69,7 @@ func (p *Policy) refuses(id string) bool {
 // needsVerdict reports whether an attachment is a picture or a video whose fate depends on the verdict.
 func (p *Policy) needsVerdict(a Attachment) bool {
 	if a.Part.Kind == wire.Video || a.File.Type.Kind == attachment.Video {
-		return a.File.Trouble == "" && !a.Part.Fixed && (p.Profile.Video != catalog.Yes || !p.takesVideo())
+		return a.File.Trouble == "" && !a.Part.Fixed && (p.Profile.Video != catalog.Yes || !p.takesVideo(&a.Part))
 	}
 	if a.Part.isReference() {
 		return a.Part.Kind == wire.Picture && !a.Part.Fixed && p.takesReference(&a.Part)
@@ -87,9 +87,10 @@ func (p *Policy) takesAudio(alternative bool) bool {
 	return !p.Profile.Lessons.NoAudio && (known == catalog.Yes || known == catalog.Unknown && !alternative)
 }
 
-// takesVideo doubts as pictures do.
-func (p *Policy) takesVideo() bool {
-	return p.Profile.Video != catalog.No && !p.Profile.Lessons.NoVideo
+// takesVideo doubts as pictures do, unless that means writing a part which few servers of the wire know.
+func (p *Policy) takesVideo(part *Part) bool {
+	isSafe := p.Profile.Video == catalog.Yes || part.Kind == wire.Video || !p.Wire.Traits().VideoIsExtension
+	return isSafe && p.Profile.Video != catalog.No && !p.Profile.Lessons.NoVideo
 }
 
 // takesReference reports whether a URL or a file id can go on as it is. Only the provider
@@ -104,7 +105,7 @@ func (p *Policy) takesReference(part *Part) bool {
 	case part.Kind == wire.Audio:
 		return p.takesAudio(fetchable)
 	case part.Kind == wire.Video:
-		return p.takesVideo()
+		return p.takesVideo(part)
 	}
 	return p.takesPDF() || !fetchable && p.Profile.PDF == catalog.Unknown && !p.Profile.Lessons.NoPDF
 }

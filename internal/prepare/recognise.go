@@ -26,9 +26,9 @@ func (p *Part) referenceID() string {
 // decoding and hashing it. The hash is seeded but not cryptographic, so each owner has
 // fingerprints of their own.
 type fingerprint struct {
-	hash             xxh3.Uint128
-	size             int
-	owner, extension string
+	hash                      xxh3.Uint128
+	size                      int
+	owner, extension, charset string
 }
 
 // Recognise identifies the attachments in a client's request, and keeps their originals.
@@ -61,7 +61,7 @@ func (p *Preparer) Recognise(ctx context.Context, job reading.Job, body *payload
 			return w.Bytes()
 		}
 		extension := path.Ext(w.Filename)
-		prints[i] = fingerprint{xxh3.Hash128Seed(w.Base64, p.seed), len(w.Base64), job.Owner, extension[:min(len(extension), 16)]}
+		prints[i] = fingerprint{xxh3.Hash128Seed(w.Base64, p.seed), len(w.Base64), job.Owner, extension[:min(len(extension), 16)], w.Charset}
 		a.File.Identity, _ = p.identities.Get(prints[i])
 		if a.File.Size > 0 && a.File.Trouble == "" {
 			known = append(known, a.File.Digest)
@@ -102,6 +102,7 @@ func (p *Preparer) identify(ctx context.Context, job reading.Job, w *wire.Attach
 	id := attachment.Identity{Trouble: attachment.BadBase64}
 	if data, err := w.Bytes(); err == nil {
 		id = p.readings.Identify(data, w.Filename).Identity
+		id.Type.Charset = w.Charset
 		p.readings.MarkLocal(ctx, job, id)
 		p.readings.KeepOriginal(ctx, job, id, data)
 	}

@@ -116,8 +116,11 @@ func (ps *Profiles) Profile(t upstream.Target) Profile {
 		byBlindness, listed.PDF, row.PDF, byVendor)
 	p.Audio = cmp.Or(carries(t.Wire, wire.Audio), setting(func(a config.Abilities) *bool { return a.Audio }),
 		listed.Audio, row.Audio, byBlindness)
-	p.Video = cmp.Or(carries(t.Wire, wire.Video), setting(func(a config.Abilities) *bool { return a.Video }),
-		byBlindness, listed.Video, row.Video)
+	byModel := cmp.Or(listed.Video, row.Video)
+	if byModel == catalog.Yes && t.Wire.Traits().VideoIsExtension { // it says nothing of this wire
+		byModel = catalog.Unknown
+	}
+	p.Video = cmp.Or(carries(t.Wire, wire.Video), setting(func(a config.Abilities) *bool { return a.Video }), byBlindness, byModel)
 	if t.Wire.Traits().VendorRecordings {
 		p.Audio, p.Video = cmp.Or(p.Audio, byVendor), cmp.Or(p.Video, byVendor)
 	}

@@ -45,7 +45,7 @@ func (c *conversation) part(parts []part, typ, block value) []part {
 		}
 	case "refusal":
 		return appendText(parts, block.Get("refusal"))
-	case "image", "document":
+	case "image", "video", "document":
 		return c.sourced(parts, typ, block)
 	case "input_image", "computer_screenshot":
 		url, id := block.Pair("image_url", "file_id")
@@ -53,6 +53,10 @@ func (c *conversation) part(parts []part, typ, block value) []part {
 			return append(parts, filePart("file_id", id.JSON(), ""))
 		}
 		return append(parts, picturePart(jsonspan.Quote(url.Escaped()), block.Get("detail").Text()))
+	case "input_video":
+		if url := block.Get("video_url"); url.Exists() {
+			return append(parts, videoPart(jsonspan.Quote(url.Get("url").Or(url).Escaped())))
+		}
 	case "input_file", "container_upload":
 		data, url := block.Pair("file_data", "file_url")
 		id, name := block.Pair("file_id", "filename")
@@ -81,7 +85,7 @@ func (c *conversation) part(parts []part, typ, block value) []part {
 	return append(parts, c.retell(typ, block))
 }
 
-// sourced appends a picture or document in the shape of Messages.
+// sourced appends a picture, video or document in the shape of Messages.
 func (c *conversation) sourced(parts []part, typ, block value) []part {
 	source := block.Get("source")
 	title, context := block.Pair("title", "context")
@@ -106,6 +110,9 @@ func (c *conversation) sourced(parts []part, typ, block value) []part {
 	}
 	if typ.Is("image") {
 		return append(parts, picturePart(data, ""))
+	}
+	if typ.Is("video") {
+		return append(parts, videoPart(data))
 	}
 	name := cmp.Or(title.Text(), unnamed(source.Get("media_type")))
 	return append(appendCaption(parts, value{}, context), filePart("file_data", data, name))
@@ -160,6 +167,10 @@ func picturePart(url built, detail string) part {
 	}
 	source := jsonspan.Object("url", url, "detail", when(detail == "low" || detail == "high", detail))
 	return part{media: jsonspan.Object("type", "image_url", "image_url", source)}
+}
+
+func videoPart(url built) part {
+	return part{media: jsonspan.Object("type", "video_url", "video_url", jsonspan.Object("url", url))}
 }
 
 func filePart(key string, source built, name string) part {

@@ -78,10 +78,12 @@ var turnCases = []struct {
 		"attachments stay in a tool's result", wire.Responses,
 		`{'input':[{'type':'function_call','call_id':'a','name':'read','arguments':'{}'},{'type':'function_call_output','call_id':'a','output':[
 		  {'type':'input_image','image_url':'data:image/png;base64,AAAA','detail':'original'},{'type':'input_image','file_id':'f1'},
-		  {'type':'input_file','filename':'a.docx','file_url':'https://example.com/a'},{'type':'input_audio','input_audio':{'data':'BBBB','format':'wav'}}]}]}`,
+		  {'type':'input_file','filename':'a.docx','file_url':'https://example.com/a'},{'type':'input_audio','input_audio':{'data':'BBBB','format':'wav'}},
+		  {'type':'input_video','video_url':'https://example.com/v'},{'type':'video','source':{'type':'base64','media_type':'video/mp4','data':'CCCC'}}]}]}`,
 		`[{'role':'assistant','content':null,'tool_calls':[{'id':'a',` + readCall + `}]},{'role':'tool','tool_call_id':'a','content':[
 		  {'type':'image_url','image_url':{'url':'data:image/png;base64,AAAA','detail':'high'}},{'type':'file','file':{'file_id':'f1'}},
-		  {'type':'file','file':{'filename':'a.docx','file_data':'https://example.com/a'}},{'type':'input_audio','input_audio':{'data':'BBBB','format':'wav'}}]}]`,
+		  {'type':'file','file':{'filename':'a.docx','file_data':'https://example.com/a'}},{'type':'input_audio','input_audio':{'data':'BBBB','format':'wav'}},
+		  {'type':'video_url','video_url':{'url':'https://example.com/v'}},{'type':'video_url','video_url':{'url':'data:video/mp4;base64,CCCC'}}]}]`,
 	},
 }
 

@@ -64,6 +64,8 @@ type Attachment struct {
 	Base64 []byte
 
 	URL, FileID, MediaType, Filename string
+	// Charset is the one that a data URL declares.
+	Charset string
 
 	// Irregular says that the part cannot go on as it is, whatever the target.
 	// Any Edit with Parts, Original included, writes the regular form.
@@ -125,7 +127,13 @@ func (a *Attachment) setDataURL(b []byte, from value) bool {
 	if mediaType, _, _ := bytes.Cut(header, []byte(";")); len(mediaType) > 0 {
 		a.MediaType = string(mediaType)
 	}
-	encoded := bytes.HasSuffix(bytes.ToLower(header), []byte(";base64"))
+	header = bytes.ToLower(header)
+	if _, rest, ok := bytes.Cut(header, []byte("charset=")); ok {
+		const longest = 40
+		charset, _, _ := bytes.Cut(rest[:min(len(rest), longest)], []byte(";"))
+		a.Charset = string(bytes.Trim(charset, `" `))
+	}
+	encoded := bytes.HasSuffix(header, []byte(";base64"))
 	if !encoded || containsAny(data[:min(len(data), sample)], "%") {
 		a.Irregular = true
 		if plain, err := url.PathUnescape(string(data)); err == nil {

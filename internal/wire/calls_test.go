@@ -54,12 +54,16 @@ func TestAComposedRequestReadsBack(t *testing.T) {
 				t.Fatalf("%v: %s", err, body)
 			}
 			inOrder(t, string(body), string(d.wire.Encode(wire.Message{Role: "user", Parts: parts})))
+			found := r.Attachments
 			for kind := range wire.Video + 1 {
 				if !d.wire.Takes(kind) {
 					inOrder(t, string(body), parts[1+kind].MediaType+") is missing")
-				} else if a := r.Attachments[kind]; a.Kind != kind || a.Irregular || string(a.Base64) != pic(1) {
+					continue
+				}
+				if a := found[0]; a.Kind != kind || a.Irregular || string(a.Base64) != pic(1) {
 					t.Errorf("the %v came back as %+v", kind, a)
 				}
+				found = found[1:]
 			}
 		}
 	})

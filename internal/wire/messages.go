@@ -13,10 +13,10 @@ var messages = adapter{
 	name:       Messages,
 	version:    "/v1",
 	calls:      []Route{{Suffix: "/messages"}, {Suffix: "/messages/count_tokens", Counting: true}},
-	kinds:      []Kind{Picture, Document},
+	kinds:      []Kind{Picture, Document, Video},
 	keyHeader:  "X-Api-Key",
 	headers:    map[string]string{"Anthropic-Version": "2023-06-01"},
-	traits:     Traits{Vendors: []string{"anthropic"}, VendorToolPictures: true, PlainDocuments: true, Translatable: true},
+	traits:     Traits{Vendors: []string{"anthropic"}, VendorToolPictures: true, PlainDocuments: true, VideoIsExtension: true, Translatable: true},
 	systemLast: true,
 
 	find:     messagesFind,
@@ -117,6 +117,8 @@ func textSource(text string) built {
 func messagesRead(typ []byte, block value) (a Attachment, ok bool) {
 	switch string(typ) {
 	case "image":
+	case "video":
+		a.Kind = Video
 	case "document":
 		title, context := block.Pair("title", "context")
 		a.Kind, a.Filename = Document, title.Text()
@@ -147,6 +149,9 @@ func messagesMedia(m media) built {
 	source := jsonspan.Object("type", "base64", "media_type", m.MediaType, "data", m.data())
 	if m.kind == Picture {
 		return jsonspan.Object("type", "image", "source", source)
+	}
+	if m.kind == Video {
+		return jsonspan.Object("type", "video", "source", source)
 	}
 	if strings.HasPrefix(m.MediaType, "text/") { // base64 is for PDFs only
 		if text, err := (Attachment{Base64: m.Base64}).Bytes(); err == nil {

@@ -14,8 +14,8 @@ var responses = adapter{
 	name:    Responses,
 	version: "/v1",
 	calls:   []Route{{Suffix: "/responses"}, {Suffix: "/responses/compact", Compacting: true}, {Suffix: "/responses/input_tokens", Counting: true}},
-	kinds:   []Kind{Picture, Document},
-	traits:  Traits{Vendors: []string{"openai"}, VendorToolPictures: true, VersionInBase: true, Translatable: true},
+	kinds:   []Kind{Picture, Document, Video},
+	traits:  Traits{Vendors: []string{"openai"}, VendorToolPictures: true, VersionInBase: true, VideoIsExtension: true, Translatable: true},
 
 	find:     responsesFind,
 	read:     responsesRead,
@@ -26,7 +26,7 @@ var responses = adapter{
 	media:   responsesMedia,
 	message: responsesMessage,
 	markers: []string{"cache_control", "prompt_cache_breakpoint"},
-	payload: []string{"type", "image_url", "detail", "file_id", "file_data", "file_url", "filename"},
+	payload: []string{"type", "image_url", "video_url", "detail", "file_id", "file_data", "file_url", "filename"},
 	detail:  "auto",
 
 	compose: responsesCompose,
@@ -87,6 +87,12 @@ func responsesRead(typ []byte, part value) (a Attachment, ok bool) {
 	case "input_file":
 		a.Kind, a.Filename = Document, part.Get("filename").Text()
 		a.setURL(either(part, "file_data", "file_url"))
+	case "input_video":
+		url := part.Get("video_url")
+		if a.Kind = Video; !either(part, "video_url", "file_id").Exists() {
+			return a, false
+		}
+		a.setURL(url.Get("url").Or(url))
 	case "input_audio": // in the SDK, though few servers take it
 		return chatRead(typ, part)
 	default:
@@ -213,6 +219,9 @@ func responsesText(text string, place Place) built {
 }
 
 func responsesMedia(m media) built {
+	if m.kind == Video {
+		return jsonspan.Object("type", "input_video", "video_url", m.dataURL())
+	}
 	if m.kind == Picture {
 		return jsonspan.Object("type", "input_image", "image_url", m.dataURL(), "detail", when(m.detail != "", m.detail))
 	}

@@ -45,6 +45,8 @@ type Traits struct {
 	// VersionInBase means that its SDKs expect the version in the base URL, and BesideV1 that
 	// its paths stand beside the /v1 of the same server.
 	VersionInBase, BesideV1 bool
+	// VideoIsExtension means that only some servers know its part for video, and others may skip it.
+	VideoIsExtension bool
 	// Translatable means that its requests can be put to a provider that has only Chat.
 	Translatable bool
 	// StreamQuery asks for a stream as server-sent events.
