@@ -4,6 +4,7 @@ package rig
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -12,6 +13,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/lendeye/lendeye/internal/document/doctest"
 )
 
 // TB is the part of testing.TB that the rig needs.
@@ -41,7 +44,7 @@ func Build(dir string) (Binary, error) {
 // Options say how to run `lendeye serve`.
 type Options struct {
 	Config string   // the settings file's text
-	Home   string   // LENDEYE_HOME; empty means a new folder
+	Home   string   // LENDEYE_HOME; empty means a new folder, with the tests' compiled PDF engine
 	Args   []string // further arguments, such as --upstream URL
 	Env    []string // all but PATH, HOME, LENDEYE_HOME and LENDEYE_OFFLINE=1
 	Under  []string // a command that execs its arguments, such as prlimit
@@ -62,11 +65,24 @@ func (b Binary) Serve(t TB, o Options) *Proxy {
 	if err := os.WriteFile(settings, []byte(o.Config), 0o600); err != nil {
 		t.Fatalf("%v", err)
 	}
+	if o.Home == "" {
+		lendPDFEngine(t, filepath.Join(home, "cache"))
+	}
 	env := append([]string{"HOME=" + dir, "LENDEYE_HOME=" + home, "LENDEYE_OFFLINE=1"}, o.Env...)
 	argv := slices.Concat(o.Under, []string{string(b), "serve", "--config", settings, "--listen", "127.0.0.1:0"}, o.Args)
 	p := start(t, env, argv...)
 	logged := p.awaitLog(regexp.MustCompile(`is listening.*?(https?://[\d.:]+)[" ].*?(https?://[^" ]+)[" ]`))
 	return &Proxy{Process: p, Home: home, URL: logged[1], Page: logged[2]}
+}
+
+// lendPDFEngine links what the tests have compiled into a cache, so that each proxy does not compile its own.
+func lendPDFEngine(t TB, cache string) {
+	compiled, _ := filepath.Glob(filepath.Join(doctest.CacheDir(), "wazero-*")) // the pattern is sound
+	for _, folder := range compiled {
+		if err := errors.Join(os.MkdirAll(cache, 0o700), os.Symlink(folder, filepath.Join(cache, filepath.Base(folder)))); err != nil {
+			t.Fatalf("%v", err)
+		}
+	}
 }
 
 // A Valkey is a running valkey-server or redis-server that keeps nothing on disk.

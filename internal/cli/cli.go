@@ -80,7 +80,7 @@ local OCR. A refusal is repaired before the client hears of it.`,
 			root.AddCommand(c)
 		}
 	}
-	root.AddCommand(a.versionCommand())
+	root.AddCommand(a.versionCommand(), a.compilePDFCommand())
 	return root
 }
 

@@ -55,6 +55,7 @@ func (a *app) stdioCommand(c *cobra.Command, serve func(context.Context, *lendey
 		defer engine.Close()
 		stopWatching := a.watchSettings(ctx, log, func(next config.Config) error { return engine.Reconfigure(public(confined(next))) })
 		defer stopWatching()
+		defer compilePDFSoon(ctx, log)()
 		if isTerminal(a.stdin) {
 			c.PrintErrf("Waiting for a client's messages on standard input. `%s --help` says more; Ctrl-C ends it.\n", c.CommandPath())
 		}

@@ -166,6 +166,7 @@ func (a *app) runBehindProxy(ctx context.Context, r launch.Request, settings con
 			log.Error("the proxy has stopped", "error", err)
 		}
 	})
+	defer compilePDFSoon(ctx, log)()
 	log.Info("starting the client", "client", setup.Client, "upstream", config.RedactURL(setup.Upstreams[0].URL),
 		"page", paths.pageURL(), "eyes", eyesSummary(settings, engine.Admin().OCR()))
 	if isTerminal(a.stderr) {

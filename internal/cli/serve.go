@@ -105,6 +105,7 @@ func (a *app) serve(ctx context.Context, rawUpstream, listen string) error {
 		return nil
 	})
 	defer stopWatching()
+	defer compilePDFSoon(ctx, log)()
 	log.Info("lendeye is listening", "url", address, "page", link,
 		"upstream", cmp.Or(config.RedactURL(rawUpstream), settings.DefaultProvider, "/p/NAME"),
 		"eyes", eyesSummary(settings, engine.Admin().OCR()))

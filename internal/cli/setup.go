@@ -32,7 +32,9 @@ on a known picture. What is already in place and sound is kept.
 ONNX Runtime is taken from beside this program or from the system, or else from its
 makers' package through pip, uv or npm. The weights, 28 MB, come from PaddlePaddle on
 Hugging Face, or from the mirror that HF_ENDPOINT names. All goes into the folder that
-LENDEYE_MODELS names, by default "models" in the cache folder.`,
+LENDEYE_MODELS names, by default "models" in the cache folder.
+
+Meanwhile the PDF engine is compiled, which spares the first PDF some seconds.`,
 		Args: argCount(0, 0),
 		RunE: func(c *cobra.Command, _ []string) error {
 			ctx, stop := interruptible(c.Context())
@@ -41,7 +43,13 @@ LENDEYE_MODELS names, by default "models" in the cache folder.`,
 			if err != nil {
 				return err
 			}
-			return a.setUp(ctx, install.Folder(dirs.Models))
+			compiled := make(chan error, 1)
+			go func() { compiled <- compilePDF(ctx) }()
+			err = a.setUp(ctx, install.Folder(dirs.Models))
+			if slow := <-compiled; slow != nil && ctx.Err() == nil {
+				fmt.Fprintln(a.stderr, "lendeye: the first PDF will take some seconds:", singleLine(slow.Error()))
+			}
+			return err
 		},
 	}
 }

@@ -2,6 +2,7 @@ package pdfium
 
 import (
 	"context"
+	"errors"
 	"runtime"
 	_ "unsafe" // for go:linkname
 
@@ -25,6 +26,22 @@ type machine struct {
 	code    wazero.CompiledModule
 }
 
+// Compile puts the compiled PDFium in cacheDir, unless it is there, so that an [Engine] starts quickly.
+func Compile(cacheDir string) error {
+	if cacheDir == "" {
+		return errors.New("there is no cache folder")
+	}
+	metered, err := meter(module)
+	if err != nil {
+		return err
+	}
+	m, err := compileCached(metered, cacheDir)
+	if err == nil {
+		m.close()
+	}
+	return err
+}
+
 // newMachine compiles PDFium, or loads it from cacheDir.
 func newMachine(cacheDir string) (*machine, error) {
 	metered, err := meter(module)
@@ -32,13 +49,19 @@ func newMachine(cacheDir string) (*machine, error) {
 		return nil, err
 	}
 	if cacheDir != "" {
-		if cache, err := wazero.NewCompilationCacheWithDir(cacheDir); err == nil {
-			if m, err := compile(metered, cache); err == nil {
-				return m, nil
-			}
+		if m, err := compileCached(metered, cacheDir); err == nil {
+			return m, nil
 		}
 	}
 	return compile(metered, wazero.NewCompilationCache()) // a broken cache only costs time
+}
+
+func compileCached(wasm []byte, cacheDir string) (*machine, error) {
+	cache, err := wazero.NewCompilationCacheWithDir(cacheDir)
+	if err != nil {
+		return nil, err
+	}
+	return compile(wasm, cache)
 }
 
 func compile(wasm []byte, cache wazero.CompilationCache) (*machine, error) {

@@ -38,9 +38,11 @@ func meter(module []byte) ([]byte, error) {
 				return nil, errors.New("go-pdfium's module is not laid out as expected")
 			}
 			check := countTurn(leb(counter), leb(function))
-			content = leb(section.number())
+			content = append(make([]byte, 0, len(content)*5/4), leb(section.number())...)
+			var body []byte
 			for len(section.rest) > 0 {
-				content = appendSized(content, meterFunction(section.take(section.number()), check))
+				body = appendMetered(body[:0], section.take(section.number()), check)
+				content = appendSized(content, body)
 			}
 		}
 		out = appendSized(append(out, id), content)
@@ -56,12 +58,11 @@ func countTurn(counter, function []byte) []byte {
 		[]byte{globalGet}, counter, []byte{isZero, when, 0x40, constant, 0, call}, function, []byte{drop, end})
 }
 
-// meterFunction puts check at the top of each loop in a function's body.
-func meterFunction(body, check []byte) []byte {
+// appendMetered appends a function's body, with check at the top of each loop.
+func appendMetered(out, body, check []byte) []byte {
 	const loop = 0x03
 	r := &reader{body}
 	r.skip(2 * r.number()) // local variables: a count and a type each
-	var out []byte
 	for len(r.rest) > 0 {
 		if r.instruction() == loop {
 			out = append(append(out, body[:len(body)-len(r.rest)]...), check...)
