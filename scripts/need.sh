@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs those of tesseract, redis, pip, chromium and libreoffice that are named and missing.
+# Installs those of tesseract, redis, pip, chromium, ffmpeg and libreoffice that are named and missing.
 set -eu
 
 has() { command -v "$1" >/dev/null; }

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -72,9 +73,12 @@ func (p *Process) Children() (children []*Process) {
 	return children
 }
 
-// Child returns the first of them.
+// Child returns the first of them that is not compiling the PDF engine.
 func (p *Process) Child() *Process {
-	children := p.Children()
+	children := slices.DeleteFunc(p.Children(), func(child *Process) bool {
+		command, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", child.PID())) // it has ended
+		return len(command) == 0 || strings.Contains(string(command), "compile-pdf")
+	})
 	if len(children) == 0 {
 		p.t.Fatalf("%s has no child:\n%.4000s", p.cmd, p.Log())
 	}

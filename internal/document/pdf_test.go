@@ -132,7 +132,7 @@ func TestFilesInsideAPDFAreReadOrNamed(t *testing.T) {
 		"/Annots [<< /Subtype /FileAttachment /Rect [0 0 9 9] /FS << /F (pinned.txt) /EF << /F 21 0 R >> >> >>]",
 		stream("from the catalog"), stream("from the page"))
 	got := written(blocksOf(convert(t, file, "")))
-	for _, want := range []string{"Cover", "notes.txt", "from the catalog", "pinned.txt", "from the page", "gone.txt", "not read: " + string(attachment.Damaged)} {
+	for _, want := range []string{"Cover", "notes.txt", "from the catalog", "pinned.txt", "from the page", `"gone.txt": not read: ` + string(attachment.Damaged)} {
 		if !strings.Contains(got, want) {
 			t.Errorf("%q is not in:\n%s", want, got)
 		}

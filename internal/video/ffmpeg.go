@@ -80,6 +80,7 @@ func (f *FFmpeg) run(ctx context.Context, data []byte, input, output []string, r
 	}, input, []string{"-i", "cache:pipe:0", "-map_metadata", "-1", "-threads", "1"}, output, []string{"pipe:1"})...)
 	var complaints tail
 	cmd.Stdin, cmd.Stderr, cmd.WaitDelay = bytes.NewReader(data), &complaints, time.Second
+	cmd.Env = append(cmd.Environ(), "OPENBLAS_NUM_THREADS=1") // some builds link it, and it sets memory aside for every core
 	task.KillAsGroup(cmd)
 	task.LimitMemory(cmd, maxMemory)
 	stdout, err := cmd.StdoutPipe()
