@@ -50,9 +50,14 @@ func TestTextReadsTheSameHoweverItWasSavedAndAGuessIsCalledOne(t *testing.T) {
 		{japanese.ShiftJIS, inJapanese, "Shift_JIS"},
 		{korean.EUCKR, "이번 주 토요일 저녁에 네트워크 장비를 교체합니다. 작업 중에는 사내 시스템을 이용할 수 없습니다.", "EUC-KR"},
 		{charmap.KOI8R, inRussian, "KOI8-R"},
+		{charmap.Windows1251, strings.Repeat("ID-7,новая поставка,2024-01-02,31.5,waiting for the courier\n", 30), "windows-1251"},
+		{charmap.KOI8R, late + "# " + inRussian + "\n" + late, "KOI8-R"},
+		{korean.EUCKR, "파일이 없습니다", "EUC-KR"},
+		{simplifiedchinese.GBK, "文件不存在", "GB18030"},
 		{japanese.ShiftJIS, `<?xml version="1.0" encoding="Shift_JIS"?><a>東</a>`, ""},
 		{charmap.CodePage866, "#!/usr/bin/python\n# -*- coding: cp866 -*-\n# да", ""},
 		{unicode.UTF8, `<?xml version="1.0" encoding="utf-16"?><a>東</a>`, ""},
+		{unicode.UTF8, `<?xml version="1.0" encoding="US-ASCII"?><a>東</a>`, ""},
 		{unicode.UTF8, "print('<meta charset=gbk>東')", ""},
 	} {
 		d := convert(t, []byte(saved(t, c.encoding, strings.ReplaceAll(c.text, "\n", "\r\n"))), "")
