@@ -18,7 +18,7 @@ func TestAPackageImportsOnlyFromRowsBelowIt(t *testing.T) {
 	rows := []string{
 		"cmd demo",
 		"cli",
-		"proxy dashboard metrics mcpserver rpc launch doctor eval",
+		"proxy dashboard metrics mcpserver rpc launch service doctor eval",
 		"root",
 		"deliver",
 		"prepare",

@@ -21,6 +21,7 @@ type app struct {
 
 	configFile string
 	eyes       []string
+	inService  bool // a service manager started it
 }
 
 // An exitStatus ends the command with that status and no further word.
@@ -70,7 +71,7 @@ local OCR. A refusal is repaired before the client hears of it.`,
 		title    string
 		commands []*cobra.Command
 	}{
-		{"In front of a client:", []*cobra.Command{a.runCommand(), a.serveCommand(), a.pageCommand()}},
+		{"In front of a client:", []*cobra.Command{a.runCommand(), a.enableCommand(), a.disableCommand(), a.serviceCommand(), a.serveCommand(), a.pageCommand()}},
 		{"With files:", []*cobra.Command{a.describeCommand(), a.diffCommand(), a.askCommand(), a.mcpCommand(), a.rpcCommand()}},
 		{"Setting up and checking:", []*cobra.Command{a.setupCommand(), a.doctorCommand(), a.providerCommand(), a.modelsCommand(), a.cacheCommand(), a.evalCommand()}},
 	} {

@@ -53,7 +53,7 @@ The readings are real, and are billed. The exit status is 1 if there is a fault.
 			if err != nil {
 				return err
 			}
-			return a.printFindings(slices.Concat(first, findings), asJSON)
+			return a.printFindings(slices.Concat(first, findings, a.alwaysOnFindings(setup.Settings)), asJSON)
 		},
 	}
 	upstream.addTo(c)
@@ -74,9 +74,10 @@ func doctorUpstream(u upstreamFlags, client string) (ref lendeye.Ref, findings [
 		if _, err := exec.LookPath(client); err != nil {
 			add(doctor.Warning, client+" is not on the PATH", "install it, or check the name against `lendeye run --help`")
 		}
-		dir, _ := os.Getwd() // without one, only a project's own settings are missed
+		dir, _ := os.Getwd()                  // without one, only a project's own settings are missed
+		dirs, _ := config.FindDirs(os.Getenv) // the settings' check reports it
 		setup, err := launch.Plan(launch.Request{
-			Args: []string{client}, Env: os.Environ(), Dir: dir, Upstream: u.url, TempDir: os.TempDir(),
+			Args: []string{client}, Env: os.Environ(), Dir: dir, Enabled: launch.EnabledIn(dirs.State), Upstream: u.url, TempDir: os.TempDir(),
 			Route: func(string, string) string { return "http://" + defaultListen },
 		})
 		if err != nil {

@@ -4,6 +4,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -27,8 +28,10 @@ func (a *app) configPath() (string, error) {
 }
 
 // settings returns the settings file with the flags laid over it.
-func (a *app) settings() (config.Config, error) {
-	c, err := config.LoadOrDefault(a.configFile, os.Getenv)
+func (a *app) settings() (config.Config, error) { return a.settingsFrom(os.Getenv) }
+
+func (a *app) settingsFrom(getenv func(string) string) (config.Config, error) {
+	c, err := config.LoadOrDefault(a.configFile, getenv)
 	if err != nil || len(a.eyes) == 0 {
 		return c, err
 	}
@@ -36,7 +39,22 @@ func (a *app) settings() (config.Config, error) {
 	if slices.ContainsFunc(a.eyes, config.IsLocalReader) {
 		c.Eyes.OCR = nil
 	}
-	return c.Resolve(os.Getenv)
+	return c.Resolve(getenv)
+}
+
+// settingsFlags returns the flags that give another lendeye command these settings, in any folder.
+func (a *app) settingsFlags() (flags []string, err error) {
+	if a.configFile != "" {
+		path, err := filepath.Abs(a.configFile)
+		if err != nil {
+			return nil, err
+		}
+		flags = append(flags, "--config", path)
+	}
+	for _, eye := range a.eyes {
+		flags = append(flags, "--eyes", eye)
+	}
+	return flags, nil
 }
 
 // engine opens an engine on the settings. Unless the options bring a logger,

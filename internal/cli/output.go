@@ -22,6 +22,11 @@ func (a *app) printJSON(v any) error {
 	return enc.Encode(v)
 }
 
+// say writes a line to standard output.
+func (a *app) say(format string, args ...any) {
+	fmt.Fprintln(a.stdout, printable(fmt.Sprintf(format, args...)))
+}
+
 // printable keeps text from a file or a provider from steering the terminal.
 func printable(text string) string {
 	return strings.Map(func(r rune) rune {

@@ -20,9 +20,6 @@ import (
 	"github.com/lendeye/lendeye/internal/proxy"
 )
 
-// runLogSize is the size past which a run puts the log aside, over the one before.
-const runLogSize = 1 << 20
-
 func (a *app) runCommand() *cobra.Command {
 	var upstream, model string
 	var byHand bool
@@ -48,24 +45,9 @@ None of your files is edited. The exit status is the client's.`,
 			if len(args) == 0 || args[0] == "" {
 				return errors.New("name the client to run, as in `lendeye run -- claude`")
 			}
-			if upstream != "" {
-				base, err := proxy.ParseUpstream(upstream)
-				if err != nil {
-					return err
-				}
-				upstream = base.String()
-			}
-			settings, err := a.settings()
+			r, settings, dirs, err := a.launchRequest(args, upstream)
 			if err != nil {
 				return err
-			}
-			dirs, err := config.FindDirs(os.Getenv)
-			if err != nil {
-				return err
-			}
-			r := launch.Request{Args: args, Env: os.Environ(), Upstream: upstream}
-			if endpoints := settings.Providers[settings.DefaultProvider].Credentials(); settings.DefaultProvider != "" {
-				r.Default = endpoints[0].BaseURL
 			}
 			if c.Flags().Changed("model") {
 				r.Model = new(launch.Model)
@@ -93,68 +75,103 @@ None of your files is edited. The exit status is the client's.`,
 	return c
 }
 
+// launchRequest starts the request for a client's command, with a base URL that the user may have typed.
+func (a *app) launchRequest(args []string, upstream string) (r launch.Request, settings config.Config, dirs config.Dirs, err error) {
+	r = launch.Request{Args: args, Env: os.Environ()}
+	if upstream != "" {
+		base, err := proxy.ParseUpstream(upstream)
+		if err != nil {
+			return r, settings, dirs, err
+		}
+		r.Upstream = base.String()
+	}
+	if settings, err = a.settings(); err != nil {
+		return r, settings, dirs, err
+	}
+	if endpoints := settings.Providers[settings.DefaultProvider].Credentials(); settings.DefaultProvider != "" {
+		r.Default = endpoints[0].BaseURL
+	}
+	dirs, err = config.FindDirs(os.Getenv)
+	r.Enabled = launch.EnabledIn(dirs.State)
+	return r, settings, dirs, err
+}
+
 // run starts the client and sums up when it has ended. Ctrl-C is the client's, so
 // it does not end ctx.
 func (a *app) run(ctx context.Context, r launch.Request, settings config.Config, dirs config.Dirs) error {
-	file, err := openRunLog(dirs.State)
+	file, err := openLog(filepath.Join(dirs.State, "run.log"))
 	if err != nil {
 		return fmt.Errorf("%w; set LENDEYE_HOME to a folder that you can write to", err)
 	}
-	defer file.Close()
 	log := newLogger(file, settings, slog.LevelInfo).With("run", os.Getpid())
 	tally := new(runTally)
-	status, err := a.runBehindProxy(ctx, r, settings, tally, log)
+	setup, status, err := a.runBehindProxy(ctx, r, settings, tally, log)
 	if err != nil {
 		a.runNotice(err.Error())
 		return exitStatus(cmp.Or(status, 1))
 	}
 	summary := tally.summary()
 	log.Info("the client has ended", "status", status, "summary", summary)
-	a.runNotice(summary + " (log: " + file.Name() + ")")
+	a.runNotice(summary + " (log: " + file.path + ")")
+	if resume := setup.Resume(tally.conversation()); resume != nil && tally.posted.Load() {
+		a.runNotice("to resume through lendeye: " + a.runLine(r, resume))
+	}
 	return exitStatus(status)
 }
 
-func (a *app) runBehindProxy(ctx context.Context, r launch.Request, settings config.Config, tally *runTally, log *slog.Logger) (status int, err error) {
+// runLine returns the command line that starts a client as this run did.
+func (a *app) runLine(r launch.Request, client []string) string {
+	flags, _ := a.settingsFlags() // the working folder has been found before
+	if r.Model != nil {
+		flags = append(flags, "-m", r.Model.Provider+"/"+r.Model.Name)
+	}
+	if r.Upstream != "" {
+		flags = append(flags, "--upstream", config.RedactURL(r.Upstream))
+	}
+	return launch.Quote(slices.Concat([]string{"lendeye", "run"}, flags, []string{"--"}, client)...)
+}
+
+func (a *app) runBehindProxy(ctx context.Context, r launch.Request, settings config.Config, tally *runTally, log *slog.Logger) (setup launch.Setup, status int, err error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
-		return 0, err
+		return setup, 0, err
 	}
 	defer listener.Close()
 	if r.TempDir, err = os.MkdirTemp("", "lendeye-run-"); err != nil {
-		return 0, err
+		return setup, 0, err
 	}
 	defer os.RemoveAll(r.TempDir)
 	paths := newRunPaths("http://" + listener.Addr().String())
 	r.Route, r.MCPURL, r.MCPToken = runRoutes(paths.routeURL), paths.base+"/mcp", paths.token
 
+	folders := launch.Folders(r)
 	engine, own, err := servedEngine(lendeye.Options{
-		Config: public(inWorkingFolder(settings)), Reach: lendeye.InProject, Logger: log,
+		Config: public(inWorkingFolder(settings, folders)), Reach: lendeye.InProject, Logger: log,
 		OnReport: tally.report, OnSideCall: tally.sideCall,
 	})
 	if err != nil {
-		return 0, err
+		return setup, 0, err
 	}
 	defer engine.Close()
 	if r.Model != nil {
 		if err := a.completeModel(ctx, r.Model, engine); err != nil {
-			return 0, err
+			return setup, 0, err
 		}
 	}
-	setup, err := a.runPlan(r, settings)
-	if err != nil {
-		return 0, err
+	if setup, err = a.runPlan(r, settings); err != nil {
+		return setup, 0, err
 	}
 	routes, err := paths.forwarders(setup.Upstreams, r.Model, engine, log)
 	if err != nil {
-		return 0, err
+		return setup, 0, err
 	}
-	router := paths.router(routes, own.route, tally)
+	router := paths.router(routes, own.route, tally, setup.Conversation)
 	defer a.watchSettings(ctx, log, func(next config.Config) error {
 		next, err := enrolModel(next, r.Model)
 		if err != nil {
 			return err
 		}
-		return engine.Reconfigure(public(inWorkingFolder(next)))
+		return engine.Reconfigure(public(inWorkingFolder(next, folders)))
 	})()
 
 	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
@@ -171,7 +188,8 @@ func (a *app) runBehindProxy(ctx context.Context, r launch.Request, settings con
 	if isTerminal(a.stderr) {
 		a.runNotice("see what the model is told at " + paths.pageURL())
 	}
-	return setup.Run(ctx)
+	status, err = setup.Run(ctx)
+	return setup, status, err
 }
 
 // runPlan plans a client's set-up, and says what the user should know before it starts.
@@ -204,23 +222,12 @@ func runRoutes(address func(n int) string) func(upstream, wire string) string {
 }
 
 // inWorkingFolder makes the model's paths start where the client's do. A
-// workspace in the settings can still be read.
-func inWorkingFolder(settings config.Config) config.Config {
+// workspace in the settings can still be read, as can the client's further folders.
+func inWorkingFolder(settings config.Config, further []string) config.Config {
+	settings.WorkspaceRoots = slices.Concat(settings.WorkspaceRoots, further)
 	if settings.Workspace != "" {
-		settings.WorkspaceRoots = append(slices.Clone(settings.WorkspaceRoots), settings.Workspace)
+		settings.WorkspaceRoots = append(settings.WorkspaceRoots, settings.Workspace)
 		settings.Workspace = ""
 	}
 	return settings
-}
-
-// openRunLog opens the log that all runs share.
-func openRunLog(dir string) (*os.File, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, err
-	}
-	path := filepath.Join(dir, "run.log")
-	if info, err := os.Stat(path); err == nil && info.Size() > runLogSize {
-		_ = os.Rename(path, path+".old") // on Windows, another run may hold it open
-	}
-	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 }

@@ -37,16 +37,12 @@ func (p runPaths) pageURL() string { return p.base + "/" + p.page + "/" }
 func (p runPaths) forwarders(upstreams []launch.Upstream, model *launch.Model, engine *lendeye.Engine, log *slog.Logger) (map[string]http.Handler, error) {
 	routes := map[string]http.Handler{}
 	for n, to := range upstreams {
-		base, err := url.Parse(to.URL)
+		to.Default = to.Default || model != nil
+		base, err := routeBase(to)
 		if err != nil {
 			return nil, err
 		}
-		if to.Default || model != nil {
-			base = &url.URL{Scheme: upstream.Scheme}
-		}
-		forward := proxy.Forwarder(engine, log, func(in *url.URL) *url.URL {
-			return proxy.Under(base, in, func(base, request string) string { return base + request })
-		})
+		forward := proxy.Forwarder(engine, log, func(in *url.URL) *url.URL { return proxy.Appended(base, "", in) })
 		if model != nil {
 			forward = pinned(forward, upstream.Pin{Provider: model.Provider, Model: model.Name})
 		}
@@ -63,7 +59,7 @@ func pinned(next http.Handler, pin upstream.Pin) http.Handler {
 
 // router returns proxy.Options.Own. It takes every request, so that none falls
 // through to a provider whose key is in the settings.
-func (p runPaths) router(routes map[string]http.Handler, own func(*http.Request) http.Handler, tally *runTally) func(*http.Request) http.Handler {
+func (p runPaths) router(routes map[string]http.Handler, own func(*http.Request) http.Handler, tally *runTally, conversation func(http.Header) string) func(*http.Request) http.Handler {
 	// A second look has the eyes, and so the key, of the client's own requests.
 	ours := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if h := own(r); h != nil {
@@ -79,7 +75,7 @@ func (p runPaths) router(routes map[string]http.Handler, own func(*http.Request)
 		switch {
 		case sameSecret(secret, p.routes) && routes[route] != nil:
 			if r.Method == http.MethodPost {
-				tally.posted.Store(true)
+				tally.post(conversation(r.Header))
 			}
 			return routes[route]
 		case sameSecret(secret, p.page) && route != "mcp":

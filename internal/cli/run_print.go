@@ -3,8 +3,6 @@ package cli
 import (
 	"fmt"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/lendeye/lendeye/internal/config"
 	"github.com/lendeye/lendeye/internal/launch"
@@ -12,25 +10,18 @@ import (
 
 // runByHand prints a set-up that needs no `run`: a `lendeye serve` for each
 // upstream, and a client that starts `lendeye mcp` itself.
-func (a *app) runByHand(r launch.Request, settings config.Config, dirs config.Dirs) (err error) {
+func (a *app) runByHand(r launch.Request, settings config.Config, dirs config.Dirs) error {
 	const firstPort = 8787
 	listen := func(n int) string { return fmt.Sprint("127.0.0.1:", firstPort+n) }
-	var flags []string
-	if a.configFile != "" {
-		path, err := filepath.Abs(a.configFile)
-		if err != nil {
-			return err
-		}
-		flags = append(flags, "--config", path)
-	}
-	for _, eye := range a.eyes {
-		flags = append(flags, "--eyes", eye)
+	flags, err := a.settingsFlags()
+	if err != nil {
+		return err
 	}
 	if r.TempDir, err = filepath.Abs(filepath.Join(dirs.State, "clients")); err != nil {
 		return err
 	}
 	r.Route = runRoutes(func(n int) string { return "http://" + listen(n) })
-	r.MCPURL, r.MCPEnv = "http://"+listen(0)+"/mcp", runVariables(r.Env, settings)
+	r.MCPURL, r.MCPEnv = "http://"+listen(0)+"/mcp", a.settingsVariables()
 	if r.MCPToken, err = loadSecret(dirs.State); err != nil {
 		return fmt.Errorf("%w; set LENDEYE_HOME to a folder that you can write to", err)
 	}
@@ -54,18 +45,4 @@ func (a *app) runByHand(r launch.Request, settings config.Config, dirs config.Di
 	fmt.Fprintf(a.stdout, "\n# Then, in another, start the client:\n")
 	setup.Print(a.stdout)
 	return nil
-}
-
-// runVariables names the variables that lendeye's folders and keys come from,
-// since some clients hide the environment from an MCP server.
-func runVariables(env []string, settings config.Config) (names []string) {
-	secrets := settings.Secrets()
-	for _, entry := range env {
-		name, value, _ := strings.Cut(entry, "=")
-		ours := strings.HasPrefix(name, "LENDEYE_") || strings.HasPrefix(name, "XDG_") && strings.HasSuffix(name, "_HOME")
-		if ours || value != "" && slices.Contains(secrets, value) {
-			names = append(names, name)
-		}
-	}
-	return names
 }

@@ -10,11 +10,12 @@ import (
 	"github.com/lendeye/lendeye"
 )
 
-// A runTally follows one run: for its last line, and for the eyes of a second look.
+// A runTally follows one run: for its last lines, and for the eyes of a second look.
 type runTally struct {
 	posted atomic.Bool // a request came through, other than a client's check at its start
 
 	mu              sync.Mutex
+	named           string // the latest conversation that a request named
 	latest          lendeye.Report
 	fates           map[string]tallied // the latest of each distinct attachment
 	failing         []lendeye.FailingEye
@@ -26,6 +27,19 @@ type runTally struct {
 type tallied struct {
 	fate  lendeye.Fate
 	byOCR bool
+}
+
+func (t *runTally) post(conversation string) {
+	t.posted.Store(true)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.named = cmp.Or(conversation, t.named)
+}
+
+func (t *runTally) conversation() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.named
 }
 
 func (t *runTally) report(r lendeye.Report) {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/lendeye/lendeye"
 	"github.com/lendeye/lendeye/internal/config"
+	"github.com/lendeye/lendeye/internal/launch"
 	"github.com/lendeye/lendeye/internal/ocr"
 	"github.com/lendeye/lendeye/internal/proxy"
 )
@@ -55,20 +56,21 @@ func (a *app) serve(ctx context.Context, rawUpstream, listen string) error {
 	if err != nil {
 		return err
 	}
+	dirs, err := config.FindDirs(os.Getenv)
+	if err != nil {
+		return err
+	}
+	enabled := launch.EnabledIn(dirs.State)
 	var upstream *url.URL
 	if rawUpstream != "" {
 		if upstream, err = proxy.ParseUpstream(rawUpstream); err != nil {
 			return err
 		}
-	} else if len(settings.Providers) == 0 {
+	} else if len(settings.Providers) == 0 && len(enabled.Commands()) == 0 && !a.inService {
 		return errors.New("there is nowhere to send requests: give --upstream URL, or add a provider with `lendeye provider add`")
 	}
 	listen = cmp.Or(listen, settings.Listen, defaultListen)
 	if err := checkExposure(listen, settings); err != nil {
-		return err
-	}
-	dirs, err := config.FindDirs(os.Getenv)
-	if err != nil {
 		return err
 	}
 	log := newLogger(a.stderr, settings, slog.LevelInfo)
@@ -82,7 +84,7 @@ func (a *app) serve(ctx context.Context, rawUpstream, listen string) error {
 		return err
 	}
 	secret := serveSecret(dirs.State, log)
-	p := proxy.New(proxy.Options{Engine: engine, Upstream: upstream, Own: own.routeWithEyes, Secret: secret, Public: own.public, Logger: log})
+	p := proxy.New(proxy.Options{Engine: engine, Upstream: upstream, Routes: enabledRoutes(enabled), Own: own.routeWithEyes, Secret: secret, Public: own.public, Logger: log})
 	p.SetTokens(settings.AccessTokens)
 
 	guarded := len(settings.AccessTokens) > 0
@@ -105,6 +107,9 @@ func (a *app) serve(ctx context.Context, rawUpstream, listen string) error {
 		return nil
 	})
 	defer stopWatching()
+	if a.inService {
+		link = "run `lendeye page`" // a log gets copied into bug reports
+	}
 	log.Info("lendeye is listening", "url", address, "page", link,
 		"upstream", cmp.Or(config.RedactURL(rawUpstream), settings.DefaultProvider, "/p/NAME"),
 		"eyes", eyesSummary(settings, engine.Admin().OCR()))

@@ -17,7 +17,7 @@ import (
 // edit rewrites the file under a lock. change makes the same change to the text
 // and to the settings, and nothing is written unless the two then agree.
 func edit(path string, change func(*document, *Config) error) error {
-	target := followLinks(path)
+	target := FollowLinks(path)
 	if err := os.MkdirAll(filepath.Dir(target), 0o700); err != nil {
 		return fmt.Errorf("edit the configuration: %w", err)
 	}
@@ -71,8 +71,8 @@ func verify(path, text string, want Config) error {
 	return nil
 }
 
-// followLinks finds the file behind path, even one that does not exist yet.
-func followLinks(path string) string {
+// FollowLinks finds the file behind path, even one that does not exist yet.
+func FollowLinks(path string) string {
 	for range 40 {
 		target, err := os.Readlink(path)
 		if err != nil {

@@ -3,6 +3,7 @@ package launch
 import (
 	"fmt"
 	"net/url"
+	"strings"
 
 	"github.com/lendeye/lendeye/internal/config"
 	"github.com/lendeye/lendeye/internal/wire"
@@ -51,6 +52,15 @@ func sdkBase(upstream string, w wire.Name) string {
 		return config.Unversioned(upstream)
 	}
 	return upstream
+}
+
+// runRoutePath matches the base URLs that `lendeye run` gives its client.
+var runRoutePath = lazy(`^/[A-Z2-7]{26}/\d+$`)
+
+// isProxy reports whether a base URL leads to the proxy at another, or to that of a run.
+func isProxy(upstream, proxyURL string) bool {
+	u, err := url.Parse(strings.Replace(upstream, "//localhost:", "//127.0.0.1:", 1))
+	return err == nil && (sameHost(u.String(), proxyURL) || u.Hostname() == "127.0.0.1" && runRoutePath().MatchString(u.Path))
 }
 
 func sameHost(a, b string) bool {

@@ -11,13 +11,14 @@ import (
 	"github.com/lendeye/lendeye/internal/wire"
 )
 
-const anthropicBaseURL = "ANTHROPIC_BASE_URL"
+const anthropicBaseURL, anthropicToken = "ANTHROPIC_BASE_URL", "ANTHROPIC_AUTH_TOKEN"
 
-// claude is routed through --settings, because "env" in any settings file beats
+// claude is routed for a run through --settings, because "env" in any settings file beats
 // the real environment. Only the last --settings counts, so ours holds the user's.
 func claude(p *planner) {
 	given := p.given("--settings", last(p.args.take("--settings")))
-	state := p.read(p.folder("CLAUDE_CONFIG_DIR", ""), ".claude.json")
+	statePath := filepath.Join(p.folder("CLAUDE_CONFIG_DIR", ""), ".claude.json")
+	state := p.read(statePath)
 	layers, managed := append(claudeFiles(p, state), given), claudeManaged(p)
 	settings := merge(merge(layers...), managed)
 	theirs := settings.tree("env")
@@ -33,34 +34,63 @@ func claude(p *planner) {
 	}
 	loggedIn := state["oauthAccount"] != nil || getenv("CLAUDE_CODE_OAUTH_TOKEN") != ""
 	upstream := p.orVendor(cmp.Or(config.Unversioned(p.Upstream), getenv(anthropicBaseURL)), "https://api.anthropic.com", loggedIn)
+	claudeIgnoresShell(p, upstream)
 	route := p.route(upstream, wire.Messages)
-	p.standInKey("ANTHROPIC_AUTH_TOKEN", getenv("ANTHROPIC_AUTH_TOKEN"), getenv("ANTHROPIC_API_KEY"), settings.string("apiKeyHelper"))
-	noProxy := p.noProxy(theirs.string("NO_PROXY"), theirs.string("no_proxy"))
-	ours := merge(given, tree{"env": tree{anthropicBaseURL: route, "NO_PROXY": noProxy, "no_proxy": noProxy}})
+	p.standInKey(anthropicToken, getenv(anthropicToken), getenv("ANTHROPIC_API_KEY"), settings.string("apiKeyHelper"))
 	p.setenv(anthropicBaseURL, route)
-	if p.Model != nil {
-		ours = merge(ours, tree{"env": claudeModel(p)})
+	env := tree{anthropicBaseURL: route}
+	if p.lasting == nil || hasHTTPProxy(getenv) || getenv("HTTPS_PROXY")+getenv("https_proxy") != "" {
+		noProxy := p.noProxy(theirs.string("NO_PROXY"), theirs.string("no_proxy"))
+		env["NO_PROXY"], env["no_proxy"] = noProxy, noProxy
 	}
+	if p.Model != nil {
+		env = merge(env, claudeModel(p))
+	} else if p.Upstream != "" && theirs.string(anthropicToken) == server { // the stand-in that enabling wrote is not for this upstream
+		env[anthropicToken] = p.getenv(anthropicToken)
+	}
+	ours := merge(given, tree{"env": env})
 
-	if p.MCPURL != "" {
-		if !slices.ContainsFunc(append(layers, managed), claudeGuardsReads) {
-			ours.set(extend(ours.list("permissions", "allow"), mcpTools("mcp__"+server+"__")...), "permissions", "allow")
+	// Without alwaysLoad the tools hide behind a search.
+	var entry tree
+	if p.MCPCommand != nil {
+		entry = tree{"command": p.MCPCommand[0], "args": p.MCPCommand[1:], "alwaysLoad": true}
+	} else if p.MCPURL != "" {
+		entry = tree{"type": "http", "url": p.MCPURL, "headers": p.mcpHeaders(), "alwaysLoad": true}
+	}
+	if entry != nil && !slices.ContainsFunc(append(layers, managed), claudeGuardsReads) {
+		ours.set(extend(ours.list("permissions", "allow"), mcpTools("mcp__"+server+"__")...), "permissions", "allow")
+	}
+	mcp := nested(entry, "mcpServers", server)
+	if p.lasting != nil {
+		for _, name := range p.setup.changed {
+			ours.set(lookup(p.setup.Env, name), "env", name)
 		}
-		// Without alwaysLoad the tools hide behind a search. Without "=" the flag swallows the prompt.
-		entry := tree{"type": "http", "url": p.MCPURL, "headers": p.mcpHeaders(), "alwaysLoad": true}
-		if p.MCPCommand != nil {
-			entry = tree{"command": p.MCPCommand[0], "args": p.MCPCommand[1:], "alwaysLoad": true}
+		p.keep(filepath.Join(p.folder("CLAUDE_CONFIG_DIR", ".claude"), "settings.json"), ours)
+		if state.get("mcpServers", server) == nil {
+			p.keep(statePath, mcp)
 		}
-		mcp := tree{"mcpServers": tree{server: entry}}
+		return
+	}
+	if entry != nil { // without "=" the flag swallows the prompt
 		p.add("--mcp-config=" + p.write("claude-mcp.json", mcp.json()))
 	}
 	p.add("--settings=" + p.write("claude-settings.json", ours.json()))
 }
 
+// claudeIgnoresShell warns of a base URL in the shell that an enabled route overrides, since the
+// key that goes with it is not overridden.
+func claudeIgnoresShell(p *planner, upstream string) {
+	shell := strings.TrimRight(p.getenv(anthropicBaseURL), "/")
+	if to, _, err := p.Enabled.Find(upstream); err == nil && shell != "" && shell != upstream && shell != to.URL {
+		p.warn("%s in this shell is ignored: Claude Code is enabled for %s. To change that, run `lendeye enable claude --upstream URL`",
+			anthropicBaseURL, config.RedactURL(to.URL))
+	}
+}
+
 // claudeModel returns the variables that give every role to the Model.
 func claudeModel(p *planner) tree {
 	p.dropModelFlag("--model")
-	env := tree{"ANTHROPIC_AUTH_TOKEN": server, "ANTHROPIC_API_KEY": ""}
+	env := tree{anthropicToken: server, "ANTHROPIC_API_KEY": ""}
 	for _, role := range []string{
 		"ANTHROPIC_MODEL", "CLAUDE_CODE_SUBAGENT_MODEL", "ANTHROPIC_SMALL_FAST_MODEL",
 		"ANTHROPIC_DEFAULT_HAIKU_MODEL", "ANTHROPIC_DEFAULT_SONNET_MODEL", "ANTHROPIC_DEFAULT_OPUS_MODEL",
@@ -81,7 +111,9 @@ func claudeFiles(p *planner, state tree) []tree {
 		return state.get("projects", filepath.ToSlash(dir), "hasTrustDialogAccepted") == true
 	})
 	sources := "user,project,local"
-	if scratch := p.args; len(scratch.take("--setting-sources")) > 0 {
+	if p.UserOnly {
+		sources = "user"
+	} else if scratch := p.args; len(scratch.take("--setting-sources")) > 0 {
 		sources = p.args.value("--setting-sources")
 	}
 	layers := []tree{{"env": state["env"]}}

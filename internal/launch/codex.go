@@ -2,7 +2,6 @@ package launch
 
 import (
 	"cmp"
-	"encoding/json"
 	"path/filepath"
 	"strings"
 
@@ -11,7 +10,7 @@ import (
 	"github.com/lendeye/lendeye/internal/wire"
 )
 
-// codex is set up through -c. The user's own -c flags move in front of ours,
+// codex is set up for a run through -c. The user's own -c flags move in front of ours,
 // because the last one wins.
 func codex(p *planner) {
 	home := p.folder("CODEX_HOME", ".codex")
@@ -21,17 +20,21 @@ func codex(p *planner) {
 		p.add("-c", override)
 		settings = merge(settings, codexOverride(override))
 	}
-	set := func(key string, value any) {
-		quoted, _ := json.Marshal(value) // JSON's strings and lists are TOML's too
-		p.add("-c", key+"="+string(quoted))
-		p.setup.ours[key+"="+string(quoted)] = true
+	set := func(value any, path ...string) {
+		if p.lasting != nil {
+			p.keep(filepath.Join(home, "config.toml"), nested(value, path...))
+			return
+		}
+		override := strings.Join(path, ".") + "=" + string(encodeJSON(value)) // JSON's strings and lists are TOML's too
+		p.add("-c", override)
+		p.setup.ours[override] = true
 	}
 
 	// A provider of its own keeps an OpenAI login from going to someone else.
 	addProvider := func() {
-		set("model_provider", server)
-		set("model_providers."+server+".name", server)
-		set("model_providers."+server+".base_url", p.route(p.Upstream, wire.Responses))
+		set(server, "model_provider")
+		set(server, "model_providers", server, "name")
+		set(p.route(p.Upstream, wire.Responses), "model_providers", server, "base_url")
 	}
 
 	id := cmp.Or(managed.string("model_provider"), settings.string("model_provider"), "openai")
@@ -45,20 +48,20 @@ func codex(p *planner) {
 	case p.Model != nil:
 		p.dropModelFlag("--model", "-m")
 		addProvider()
-		set("model", p.Model.Name)
+		set(p.Model.Name, "model")
 		if p.Model.Window > 0 {
-			set("model_context_window", p.Model.Window)
+			set(p.Model.Window, "model_context_window")
 		}
 	case provider.string("base_url") != "":
-		set("model_providers."+id+".base_url", p.route(cmp.Or(p.Upstream, provider.string("base_url")), wire.Responses))
+		set(p.route(cmp.Or(p.Upstream, provider.string("base_url")), wire.Responses), "model_providers", id, "base_url")
 	case p.Upstream != "":
 		addProvider()
 		if name := p.keyVar(); name != "" {
-			set("model_providers."+server+".env_key", name)
+			set(name, "model_providers", server, "env_key")
 		}
 	case id == "openai":
 		login := p.read(home, "auth.json")
-		set("openai_base_url", p.route(p.orVendor(settings.string("openai_base_url"), codexOpenAI(p, login), len(login) > 0), wire.Responses))
+		set(p.route(p.orVendor(settings.string("openai_base_url"), codexOpenAI(p, login), len(login) > 0), wire.Responses), "openai_base_url")
 	default:
 		p.failNoUpstream()
 	}
@@ -71,23 +74,27 @@ func codex(p *planner) {
 				model["input_modalities"] = extend(model.list("input_modalities"), "image")
 			}
 		}
-		set("model_catalog_json", p.write("codex-catalog.json", catalog.json()))
+		set(p.write("codex-catalog.json", catalog.json()), "model_catalog_json")
 	}
-	if p.MCPURL == "" {
+	p.refuseHTTPProxy()
+	name := serverName(settings.tree("mcp_servers"))
+	if p.MCPURL == "" && p.MCPCommand == nil || name != server && p.lasting != nil {
 		return
 	}
-	entry := "mcp_servers." + serverName(settings.tree("mcp_servers"))
+	if name != server && p.Enabled.has("codex") {
+		set(false, "mcp_servers", server, "enabled") // or the model gets each tool twice
+	}
 	// For a model in its catalog it would hide the tools behind a search.
-	set(entry+".omit_tools_from", []string{"deferred", "code_mode"})
+	set([]string{"deferred", "code_mode"}, "mcp_servers", name, "omit_tools_from")
 	if p.MCPCommand != nil {
-		set(entry+".command", p.MCPCommand[0])
-		set(entry+".args", p.MCPCommand[1:])
-		set(entry+".env_vars", append([]string{}, p.MCPEnv...))
+		set(p.MCPCommand[0], "mcp_servers", name, "command")
+		set(p.MCPCommand[1:], "mcp_servers", name, "args")
+		set(append([]string{}, p.MCPEnv...), "mcp_servers", name, "env_vars")
 		return
 	}
 	p.setenv("LENDEYE_MCP_TOKEN", p.MCPToken)
-	set(entry+".url", p.MCPURL)
-	set(entry+".bearer_token_env_var", "LENDEYE_MCP_TOKEN")
+	set(p.MCPURL, "mcp_servers", name, "url")
+	set("LENDEYE_MCP_TOKEN", "mcp_servers", name, "bearer_token_env_var")
 }
 
 // codexSettings merges the system's and the user's files. A project's file is
@@ -110,9 +117,7 @@ func codexOverride(override string) tree {
 	if toml.Unmarshal([]byte("Value="+text), &parsed) != nil {
 		parsed.Value = strings.TrimSpace(text)
 	}
-	t := tree{}
-	t.set(parsed.Value, strings.Split(strings.TrimSpace(key), ".")...)
-	return t
+	return nested(parsed.Value, strings.Split(strings.TrimSpace(key), ".")...)
 }
 
 // codexOpenAI returns the built-in provider's base URL, which depends on the login.

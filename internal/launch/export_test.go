@@ -1,4 +1,7 @@
 package launch
 
-// PlanUnder is Plan with the system-wide settings under another root.
-var PlanUnder = plan
+// PlanUnder and EnableUnder are Plan and Enable with the system-wide settings under another root.
+var (
+	PlanUnder   = plan
+	EnableUnder = Enabled.enable
+)

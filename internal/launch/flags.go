@@ -47,6 +47,26 @@ func (f *flags) value(names ...string) string {
 	return last(scratch.take(names...))
 }
 
+// each returns all of a flag's values and leaves it in place. With several, its values go on up
+// to the next flag.
+func (f *flags) each(several bool, names ...string) (values []string) {
+	open := false
+	for _, arg := range *f {
+		value, isAttached := attached(arg, names)
+		switch {
+		case arg == "--":
+			return values
+		case isAttached:
+			values, open = append(values, value), false
+		case strings.HasPrefix(arg, "-"):
+			open = slices.Contains(names, arg)
+		case open:
+			values, open = append(values, arg), several
+		}
+	}
+	return values
+}
+
 func (f *flags) has(names ...string) bool {
 	for _, arg := range *f {
 		if arg == "--" {

@@ -1,6 +1,7 @@
-// Package launch starts a coding client behind a proxy. It finds the upstream in
+// Package launch puts a coding client behind a proxy. It finds the upstream in
 // the user's own settings, points the client at the proxy, makes it send
-// pictures and adds the MCP tools, all without editing a file of the user's.
+// pictures and adds the MCP tools. [Plan] does so for one run, and edits no file of
+// the user's. [Enabled.Enable] writes the same settings into the client's own files.
 //
 // Each client is one file, and one row in clients.
 package launch
@@ -21,16 +22,41 @@ type client struct {
 	recipe             func(*planner)
 	// wires are those on which it can be given a [Model].
 	wires []wire.Name
+	// enablable means that its recipe can make lasting settings.
+	enablable bool
+	resume    resume
+	folders   folderFlag
 }
 
-var clients = []client{
-	{"Claude Code", "claude", "@anthropic-ai/claude-code", claude, []wire.Name{wire.Messages}},
-	{"Codex", "codex", "@openai/codex", codex, []wire.Name{wire.Responses}},
-	{"opencode", "opencode", "opencode-ai", opencode, []wire.Name{wire.Chat, wire.Responses, wire.Messages, wire.Gemini}},
-	{"Qwen Code", "qwen", "@qwen-code/qwen-code", qwen, []wire.Name{wire.Chat, wire.Responses, wire.Messages}},
-	{"pi", "pi", "@mariozechner/pi-coding-agent", pi, []wire.Name{wire.Chat, wire.Responses, wire.Messages, wire.Gemini}},
-	{"Gemini CLI", "gemini", "@google/gemini-cli", gemini, []wire.Name{wire.Gemini}},
-}
+var clients = []client{{
+	name: "Claude Code", command: "claude", npm: "@anthropic-ai/claude-code", recipe: claude, enablable: true,
+	wires:   []wire.Name{wire.Messages},
+	resume:  resume{"X-Claude-Code-Session-Id", []string{"--resume"}, []string{"--continue"}, []string{"--model", "--settings"}},
+	folders: folderFlag{names: []string{"--add-dir"}, several: true},
+}, {
+	name: "Codex", command: "codex", npm: "@openai/codex", recipe: codex, enablable: true,
+	wires:   []wire.Name{wire.Responses},
+	resume:  resume{"Session-Id", []string{"resume"}, []string{"resume", "--last"}, []string{"-m", "--model", "-p", "--profile", "-c", "--config"}},
+	folders: folderFlag{names: []string{"--add-dir"}},
+}, {
+	name: "opencode", command: "opencode", npm: "opencode-ai", recipe: opencode, enablable: true,
+	wires:  []wire.Name{wire.Chat, wire.Responses, wire.Messages, wire.Gemini},
+	resume: resume{"X-Session-Id", []string{"--session"}, []string{"--continue"}, []string{"-m", "--model"}},
+}, {
+	name: "Qwen Code", command: "qwen", npm: "@qwen-code/qwen-code", recipe: qwen,
+	wires:   []wire.Name{wire.Chat, wire.Responses, wire.Messages},
+	resume:  resume{latest: []string{"--continue"}, flags: []string{"-m", "--model", "--auth-type", "--openai-base-url"}},
+	folders: folderFlag{names: []string{"--include-directories", "--add-dir"}, several: true, commas: true},
+}, {
+	name: "pi", command: "pi", npm: "@mariozechner/pi-coding-agent", recipe: pi,
+	wires:  []wire.Name{wire.Chat, wire.Responses, wire.Messages, wire.Gemini},
+	resume: resume{latest: []string{"--continue"}, flags: []string{"--provider", "--model"}},
+}, {
+	name: "Gemini CLI", command: "gemini", npm: "@google/gemini-cli", recipe: gemini,
+	wires:   []wire.Name{wire.Gemini},
+	resume:  resume{latest: []string{"--resume", "latest"}, flags: []string{"-m", "--model"}},
+	folders: folderFlag{names: []string{"--include-directories"}, commas: true},
+}}
 
 // Request is what the user asked to run.
 type Request struct {
@@ -41,6 +67,10 @@ type Request struct {
 	Default  string // the upstream for a client that has neither a provider nor a login; may be empty
 	Model    *Model // if set, it takes the place of both, and of the client's own model
 	TempDir  string // private, for generated files
+	// Enabled tells what an enabled client's base URL stands for, so that no request passes two proxies.
+	Enabled Enabled
+	// UserOnly leaves out a project's settings, for the clients that can be enabled.
+	UserOnly bool
 
 	// Route registers an upstream base URL with the proxy and returns the base URL
 	// that takes its place. The client's request path is appended to the upstream
@@ -64,8 +94,11 @@ type Setup struct {
 	Links     map[string]string // symbolic links to be made under TempDir, and their targets
 	Folders   []string          // to be made if missing, because a link leads there
 	Upstreams []Upstream        // the one that the client starts with comes first
+	Bypassed  []Upstream        // those that the client's own settings do not send through an enabled route
 	Warnings  []string
 
+	client  client
+	given   []string        // the user's command
 	changed []string        // the variables that differ from the user's
 	ours    map[string]bool // strings that hold nothing of the user's, so are safe to print
 }
@@ -89,22 +122,30 @@ func plan(r Request, root string) (Setup, error) {
 	if err != nil {
 		return Setup{}, err
 	}
-	if r.Model != nil {
-		if p.wire, err = r.Model.wireFor(c); err != nil {
-			return Setup{}, err
-		}
-		p.Upstream = r.Model.URL
-	} else if r.Upstream == "" && r.Default != "" && p.findsNothing(c) {
-		p.Upstream, p.defaulted = r.Default, true
-	}
-	c.recipe(p)
-	if p.err != nil {
-		return Setup{}, fmt.Errorf("%s: %w", c.name, p.err)
+	if err := p.follow(c); err != nil {
+		return Setup{}, err
 	}
 	p.setenv("NO_PROXY", p.noProxy())
 	p.setenv("no_proxy", p.noProxy())
 	p.setup.Client, p.setup.Args = c.name, slices.Concat(r.Args[:n], p.added, p.args)
+	p.setup.client, p.setup.given = c, r.Args
 	return p.setup, nil
+}
+
+// follow chooses the upstream and carries out a client's recipe.
+func (p *planner) follow(c client) (err error) {
+	if p.Model != nil {
+		if p.wire, err = p.Model.wireFor(c); err != nil {
+			return err
+		}
+		p.Upstream = p.Model.URL
+	} else if p.Upstream == "" && p.Default != "" && p.findsNothing(c) {
+		p.Upstream, p.defaulted = p.Default, true
+	}
+	if c.recipe(p); p.err != nil {
+		return fmt.Errorf("%s: %w", c.name, p.err)
+	}
+	return nil
 }
 
 // identify returns the client that a command starts, and how many words name it.

@@ -13,6 +13,8 @@ import (
 const (
 	opencodeContent  = "OPENCODE_CONFIG_CONTENT"
 	openAICompatible = "@ai-sdk/openai-compatible"
+	// opencodeMostModels is the size of the largest catalog that is written into a user's file.
+	opencodeMostModels = 30
 )
 
 // opencodeSDKs are the packages whose wire lendeye speaks. Those with a provider
@@ -36,18 +38,34 @@ var opencodeSDKs = map[string]struct {
 // opencode merges OPENCODE_CONFIG_CONTENT over its files.
 func opencode(p *planner) {
 	ours := p.parse(opencodeContent, []byte(p.getenv(opencodeContent)))
-	managed := opencodeFiles(p, p.system("/etc/opencode", "/Library/Application Support/opencode", `C:\ProgramData\opencode`))
-	settings := merge(opencodeSettings(p), ours, managed)
+	if p.lasting != nil && ours["provider"] != nil {
+		p.fail("the providers in %s would override what is written in its files: move them to a file, or use `lendeye run`", opencodeContent)
+	}
+	managed := opencodeRead(p, opencodeFiles(p.system("/etc/opencode", "/Library/Application Support/opencode", `C:\ProgramData\opencode`)))
+	settings := merge(opencodeRead(p, opencodePaths(p)), ours, managed)
+	if p.lasting != nil {
+		ours = tree{}
+	}
 	if p.Model != nil {
 		opencodeOnly(p, ours, settings)
 	} else {
 		opencodeRoutes(p, ours, settings, managed)
 	}
-	switch name := serverName(settings.tree("mcp")); {
+	name := serverName(settings.tree("mcp"))
+	switch {
+	case name != server && p.lasting != nil:
 	case p.MCPCommand != nil:
 		ours.set(tree{"type": "local", "command": p.MCPCommand, "enabled": true}, "mcp", name)
 	case p.MCPURL != "":
 		ours.set(tree{"type": "remote", "url": p.MCPURL, "headers": p.mcpHeaders(), "oauth": false, "enabled": true}, "mcp", name)
+	}
+	if p.lasting != nil {
+		p.refuseHTTPProxy()
+		opencodeKeep(p, ours)
+		return
+	}
+	if name != server && p.Enabled.has("opencode") {
+		ours.set(false, "mcp", server, "enabled") // or the model gets each tool twice
 	}
 	p.setenv(opencodeContent, string(ours.json()))
 }
@@ -101,8 +119,9 @@ func opencodeRoutes(p *planner, ours, settings, managed tree) {
 			p.setup.ours[key] = true
 		}
 		names := settings.tree("provider", id, "models").keys()
-		if i == 0 { // a variable cannot hold the whole catalog of every provider
-			names = provider.tree("models").keys()
+		// A variable cannot hold the whole catalog of every provider, nor a user's file a large one.
+		if all := provider.tree("models").keys(); i == 0 && (p.lasting == nil || len(all) <= opencodeMostModels) {
+			names = all
 		}
 		for _, model := range models {
 			if model.provider == id {
@@ -146,28 +165,49 @@ func opencodeInUse(p *planner, settings, logins, catalog tree, models []opencode
 	return ids
 }
 
-func opencodeFiles(p *planner, dir string) tree {
-	return merge(p.read(dir, "opencode.json"), p.read(dir, "opencode.jsonc"))
+// opencodeFiles returns the paths of the settings in a folder.
+func opencodeFiles(elem ...string) []string {
+	dir := filepath.Join(elem...)
+	return []string{filepath.Join(dir, "opencode.json"), filepath.Join(dir, "opencode.jsonc")}
 }
 
-// opencodeSettings merges the user's and the project's files in opencode's order.
-func opencodeSettings(p *planner) tree {
+func opencodeRead(p *planner, paths []string) (settings tree) {
+	for _, path := range paths {
+		settings = merge(settings, p.read(path))
+	}
+	return settings
+}
+
+// opencodePaths lists the user's and the project's files, weakest first.
+func opencodePaths(p *planner) []string {
 	global := filepath.Join(p.folder("XDG_CONFIG_HOME", ".config"), "opencode")
-	layers := []tree{p.read(global, "config.json"), opencodeFiles(p, global), p.read(p.path(p.getenv("OPENCODE_CONFIG")))}
+	paths := slices.Concat([]string{filepath.Join(global, "config.json")}, opencodeFiles(global), []string{p.path(p.getenv("OPENCODE_CONFIG"))})
 	project := p.project()
-	if off := p.getenv("OPENCODE_DISABLE_PROJECT_CONFIG"); off == "1" || off == "true" {
+	if off := p.getenv("OPENCODE_DISABLE_PROJECT_CONFIG"); off == "1" || off == "true" || p.UserOnly {
 		project = nil
 	}
 	for _, dir := range slices.Backward(project) {
-		layers = append(layers, opencodeFiles(p, dir))
+		paths = append(paths, opencodeFiles(dir)...)
 	}
 	for _, dir := range append(project, p.home()) {
-		layers = append(layers, opencodeFiles(p, filepath.Join(dir, ".opencode")))
+		paths = append(paths, opencodeFiles(dir, ".opencode")...)
 	}
 	if dir := p.getenv("OPENCODE_CONFIG_DIR"); dir != "" {
-		layers = append(layers, opencodeFiles(p, p.path(dir)))
+		paths = append(paths, opencodeFiles(p.path(dir))...)
 	}
-	return merge(layers...)
+	return paths
+}
+
+// opencodeKeep puts lasting settings in the strongest of the user's files, or else in a new one.
+func opencodeKeep(p *planner, ours tree) {
+	for _, path := range slices.Backward(opencodePaths(p)) {
+		if p.file(path) != nil {
+			p.keep(path, ours)
+			return
+		}
+	}
+	ours["$schema"] = "https://opencode.ai/config.json" // opencode would add it, and the file would then not be only ours
+	p.keep(opencodeFiles(p.folder("XDG_CONFIG_HOME", ".config"), "opencode")[0], ours)
 }
 
 // opencodeCatalog returns the built-in providers, from opencode's copy of

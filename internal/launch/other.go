@@ -13,7 +13,7 @@ const openAIBaseURL = "OPENAI_BASE_URL"
 func other(p *planner) {
 	p.unset = p.getenv(openAIBaseURL) == "" && p.getenv(anthropicBaseURL) == ""
 	p.standInKey("OPENAI_API_KEY")
-	p.standInKey("ANTHROPIC_API_KEY", p.getenv("ANTHROPIC_AUTH_TOKEN"))
+	p.standInKey("ANTHROPIC_API_KEY", p.getenv(anthropicToken))
 	for _, sdk := range []struct {
 		variable, vendor string
 		wire             wire.Name

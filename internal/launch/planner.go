@@ -2,7 +2,9 @@ package launch
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -17,7 +19,7 @@ import (
 // server is the name under which clients list the MCP tools.
 const server = "lendeye"
 
-// serverName steers clear of the user's own `lendeye mcp`, for clients that
+// serverName steers clear of a `lendeye mcp` in the user's settings, for clients that
 // would merge the two entries into one that is neither.
 func serverName(theirs tree) string {
 	if theirs[server] != nil {
@@ -45,6 +47,10 @@ type planner struct {
 	unset     bool      // the user's settings name no provider
 	defaulted bool      // so Upstream is the Default
 	wire      wire.Name // on which the client is to reach the Model
+
+	// lasting is set for enabling. It holds the settings that are to stay, by the path of their file.
+	lasting map[string]tree
+	files   pendingFiles // read in place of those on the disk
 }
 
 func newPlanner(r Request, root string, args []string) (*planner, error) {
@@ -67,6 +73,7 @@ func (p *planner) findsNothing(c client) bool {
 	if err != nil {
 		return false
 	}
+	trial.lasting, trial.files = maps.Clone(p.lasting), p.files
 	trial.Route = func(upstream, _ string) string { return upstream }
 	c.recipe(trial)
 	return trial.unset
@@ -105,12 +112,54 @@ func (p *planner) route(upstream string, w wire.Name) string {
 	if right, _ := addressFor(upstream, w); to.Default && right != "" {
 		to.URL = right
 	}
-	if p.routes[to] == "" && p.err == nil {
+	if _, _, enabled := parseRoute(upstream); enabled {
+		to = p.behind(upstream)
+	} else {
+		p.setup.Bypassed = append(p.setup.Bypassed, to)
+	}
+	if p.err != nil {
+		return ""
+	}
+	if p.routes[to] == "" {
 		p.routes[to] = p.Route(to.URL, to.Wire)
+	}
+	if !slices.Contains(p.setup.Upstreams, to) {
 		p.setup.Upstreams = append(p.setup.Upstreams, to)
 		p.setup.ours[p.routes[to]] = true
 	}
 	return p.routes[to]
+}
+
+// ErrUnknownRoute is the error for a client whose base URL came from a `lendeye enable` of which
+// there is no record.
+var ErrUnknownRoute = errors.New("its settings point at an address from `lendeye enable` that this state folder has no record of: " +
+	"set LENDEYE_HOME as it was then, or put your provider's base URL in place of the one with " + RoutePrefix)
+
+// behind returns the upstream that an enabled client's base URL leads to.
+func (p *planner) behind(route string) Upstream {
+	to, _, err := p.Enabled.Find(route)
+	if err != nil {
+		p.fail("%w", ErrUnknownRoute)
+	}
+	return to
+}
+
+// refuseHTTPProxy fails if the client would send its requests for us to HTTP_PROXY, and its files
+// have no setting against that.
+func (p *planner) refuseHTTPProxy() {
+	if p.lasting == nil || !hasHTTPProxy(p.getenv) {
+		return
+	}
+	theirs := strings.Split(strings.ReplaceAll(p.getenv("NO_PROXY")+","+p.getenv("no_proxy"), " ", ""), ",")
+	for host := range strings.SplitSeq(p.noProxy(), ",") {
+		if !slices.Contains(theirs, host) {
+			p.fail("it would send its requests for lendeye to your HTTP proxy: add %s to NO_PROXY and no_proxy in your shell's profile first", host)
+		}
+	}
+}
+
+func hasHTTPProxy(getenv func(string) string) bool {
+	return cmp.Or(getenv("HTTP_PROXY"), getenv("http_proxy"), getenv("ALL_PROXY"), getenv("all_proxy")) != ""
 }
 
 func (p *planner) failManaged() {

@@ -2,8 +2,10 @@ package launch
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -62,6 +64,13 @@ func (t tree) set(value any, path ...string) {
 	t[path[len(path)-1]] = value
 }
 
+// nested returns a tree that has only a value at a path.
+func nested(value any, path ...string) tree {
+	t := tree{}
+	t.set(value, path...)
+	return t
+}
+
 // extend returns a list with the values that it lacked.
 func extend(list []any, values ...any) []any {
 	list = slices.Clone(list)
@@ -87,11 +96,13 @@ func merge(layers ...tree) tree {
 	return merged
 }
 
-func (t tree) json() []byte {
+func (t tree) json() []byte { return encodeJSON(t) }
+
+func encodeJSON(v any) []byte {
 	var b bytes.Buffer
 	e := json.NewEncoder(&b)
 	e.SetEscapeHTML(false)
-	_ = e.Encode(t) // a tree that is written came from JSON
+	_ = e.Encode(v) // all that is written came from JSON, or is plain text
 	return bytes.TrimSpace(b.Bytes())
 }
 
@@ -107,11 +118,9 @@ func decodeJSON(text []byte) (tree, error) {
 	return t, d.Decode(&t)
 }
 
-// parse reads settings as TOML or JSON, by their source's name. It never returns nil.
-func (p *planner) parse(source string, text []byte) tree {
-	var t tree
-	var err error
-	switch text = bytes.TrimPrefix(text, []byte("\ufeff")); {
+// decode reads settings as TOML or JSON, by their source's name. It never returns nil.
+func decode(source string, text []byte) (t tree, err error) {
+	switch text = bytes.TrimPrefix(text, []byte(byteOrderMark)); {
 	case len(bytes.TrimSpace(text)) == 0:
 	case filepath.Ext(source) == ".toml":
 		err = toml.Unmarshal(text, &t)
@@ -119,16 +128,25 @@ func (p *planner) parse(source string, text []byte) tree {
 		t, err = decodeJSON(text)
 	}
 	if err != nil {
-		p.fail("cannot understand %s, so fix it first: %w", source, err)
+		err = fmt.Errorf("cannot understand %s, so fix it first: %w", source, err)
 	}
 	if t == nil {
-		return tree{}
+		t = tree{}
 	}
+	return t, err
+}
+
+func (p *planner) parse(source string, text []byte) tree {
+	t, err := decode(source, text)
+	p.err = cmp.Or(p.err, err)
 	return t
 }
 
 // file returns a file's content, or nothing if there is no such file.
 func (p *planner) file(path string) []byte {
+	if f := p.files[path]; f != nil {
+		return f.content
+	}
 	content, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) && !errors.Is(err, syscall.EISDIR) {
 		p.fail("read its settings: %w", err)

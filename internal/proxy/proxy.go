@@ -23,6 +23,9 @@ type Options struct {
 	// Upstream is the base URL that the client used before. Nil means the default
 	// provider.
 	Upstream *url.URL
+	// Routes returns the base URL that takes the place of a prefix of a path, or nil for a path
+	// that is not its own. Its error refuses the request. It may be nil.
+	Routes func(path string) (base *url.URL, prefix string, err error)
 	// Own returns the handler for a request that is for lendeye itself, such as
 	// its page, or nil. It is asked only once the caller has been admitted.
 	Own func(*http.Request) http.Handler
@@ -50,7 +53,7 @@ type Proxy struct {
 func New(o Options) *Proxy {
 	p := &Proxy{
 		engine: o.Engine, own: orNone(o.Own), public: orNone(o.Public), secret: newSecret(o.Secret),
-		forward: Forwarder(o.Engine, o.Logger, func(in *url.URL) *url.URL { return destination(o.Upstream, in) }),
+		forward: withRoutes(o, Forwarder(o.Engine, o.Logger, func(in *url.URL) *url.URL { return destination(o.Upstream, in) })),
 	}
 	p.SetTokens(nil)
 	return p
@@ -114,14 +117,14 @@ func destination(base, in *url.URL) *url.URL {
 		name, _, _ := strings.Cut(rest, "/")
 		out.Host, out.Path, out.RawPath = name, rest[len(name):], strings.TrimPrefix(in.RawPath, "/p/"+name)
 	} else if base != nil {
-		return Under(base, in, upstream.Join)
+		return under(base, in, upstream.Join)
 	}
 	return out
 }
 
-// Under returns a request's URL under a base URL, with their paths put together
+// under returns a request's URL under a base URL, with their paths put together
 // by join.
-func Under(base, in *url.URL, join func(base, request string) string) *url.URL {
+func under(base, in *url.URL, join func(base, request string) string) *url.URL {
 	out := *base
 	out.Path, out.RawPath = join(base.Path, in.Path), ""
 	if in.RawPath != "" {
