@@ -53,7 +53,7 @@ The readings are real, and are billed. The exit status is 1 if there is a fault.
 			if err != nil {
 				return err
 			}
-			return a.printFindings(slices.Concat(first, findings, a.alwaysOnFindings(setup.Settings)), asJSON)
+			return a.printFindings(slices.Concat(first, findings, a.alwaysOnFindings()), asJSON)
 		},
 	}
 	upstream.addTo(c)

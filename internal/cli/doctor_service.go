@@ -15,10 +15,16 @@ import (
 )
 
 // alwaysOnFindings checks the service and the enabled clients, where there are any.
-func (a *app) alwaysOnFindings(settings config.Config) []doctor.Finding {
+func (a *app) alwaysOnFindings() []doctor.Finding {
 	dirs, err := config.FindDirs(os.Getenv)
 	if err != nil {
 		return nil // the settings' check reports it
+	}
+	a = a.withServiceConfig()
+	settings, err := a.settings()
+	if err != nil { // this shell may lack a variable that the proxy has
+		path, _ := a.configPath()
+		settings, _ = config.Draft(path)
 	}
 	return append(a.serviceFindings(dirs), enabledFindings(settings, dirs)...)
 }
@@ -60,10 +66,10 @@ func (a *app) serviceFindings(dirs config.Dirs) (findings []doctor.Finding) {
 	return findings
 }
 
-// planEnabled finds where a client's own settings, outside any project, send its requests.
-func planEnabled(command string, enabled launch.Enabled) (launch.Setup, error) {
+// planEnabled finds where a client's settings send its requests.
+func planEnabled(command string, enabled launch.Enabled, userOnly bool) (launch.Setup, error) {
 	return launch.Plan(launch.Request{
-		Args: []string{command}, Env: os.Environ(), Enabled: enabled, UserOnly: true, TempDir: os.TempDir(),
+		Args: []string{command}, Env: os.Environ(), Enabled: enabled, UserOnly: userOnly, TempDir: os.TempDir(),
 		Route: func(string, string) string { return "http://" + defaultListen },
 	})
 }
@@ -78,7 +84,7 @@ func enabledFindings(settings config.Config, dirs config.Dirs) (findings []docto
 	for _, command := range launch.Enablable() {
 		again, disable := fmt.Sprintf("run `lendeye enable %s`", command), fmt.Sprintf("run `lendeye disable %s`", command)
 		routes, damaged := enabled.Routes(command)
-		setup, err := planEnabled(command, enabled)
+		setup, err := planEnabled(command, enabled, true)
 		if len(routes) == 0 && damaged == nil && !errors.Is(err, launch.ErrUnknownRoute) {
 			continue
 		}
@@ -88,6 +94,12 @@ func enabledFindings(settings config.Config, dirs config.Dirs) (findings []docto
 		}
 		for _, to := range setup.Bypassed {
 			add(doctor.Warning, setup.Client+" is enabled, but its settings now send it straight to "+config.RedactURL(to.URL), again)
+		}
+		here, _ := planEnabled(command, enabled, false) // a project that cannot be read has nothing to show
+		for _, to := range here.Bypassed {
+			if !slices.Contains(setup.Bypassed, to) {
+				add(doctor.Warning, "this project's settings send "+setup.Client+" straight to "+config.RedactURL(to.URL), "start it here with `lendeye run -- "+command+"`")
+			}
 		}
 		for _, warning := range setup.Warnings {
 			add(doctor.Warning, warning, "")

@@ -59,6 +59,7 @@ func oneClient(c *cobra.Command, args []string) error {
 }
 
 func (a *app) enable(ctx context.Context, args []string, upstream string) error {
+	a = a.withServiceConfig()
 	r, settings, dirs, err := a.launchRequest(args, upstream)
 	if err != nil {
 		return err
@@ -83,7 +84,7 @@ func (a *app) enable(ctx context.Context, args []string, upstream string) error 
 			return nil
 		}
 		if noManager = service.Native().Check(); noManager != nil {
-			return nil
+			return checkPortIsFree(strings.TrimPrefix(address, "http://")) // or the client's key would go there
 		}
 		return a.installService(ctx, settings, dirs)
 	})
@@ -111,7 +112,7 @@ func (a *app) disable(command string, dirs config.Dirs) error {
 	enabled := launch.EnabledIn(dirs.State)
 	result, err := enabled.Disable(command)
 	if errors.Is(err, launch.ErrNotEnabled) {
-		if _, err := planEnabled(command, enabled); errors.Is(err, launch.ErrUnknownRoute) {
+		if _, err := planEnabled(command, enabled, true); errors.Is(err, launch.ErrUnknownRoute) {
 			return err
 		}
 		a.say("%s is not enabled.", result.Client)

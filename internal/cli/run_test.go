@@ -114,7 +114,8 @@ func TestRunSumsUpDistinctPicturesInOneLine(t *testing.T) {
 	c.turn(t, fake.Image(red), broken, fake.Image(fake.PNG(96, 64, 0xff)))
 
 	wantIn(t, p.Calls(fake.Turn)[1].Text, fake.Shows(red))
-	line := `^lendeye: 3 pictures: 2 described, 1 noted; 2 side calls cost \$0\.\d*[1-9]\d* \(log: .*run\.log\)\n$`
+	line := `^lendeye: 3 pictures: 2 described, 1 noted; 2 side calls cost \$0\.\d*[1-9]\d* \(log: .*run\.log\)\n` +
+		`lendeye: to resume through lendeye: lendeye run --upstream ` + url + ` -- ./claude --continue\n$`
 	if status := c.end(); status != 0 || !regexp.MustCompile(line).MatchString(c.stderr.String()) {
 		t.Errorf("it ended with %d and said: %s", status, &c.stderr)
 	}

@@ -52,6 +52,7 @@ func (a *app) serviceInstall(ctx context.Context, dirs config.Dirs) error {
 	if err := service.Native().Check(); err != nil {
 		return fmt.Errorf("%w: keep `lendeye serve` running by other means", err)
 	}
+	a = a.withServiceConfig()
 	settings, err := a.settings()
 	if err != nil {
 		return err
@@ -89,6 +90,11 @@ func (a *app) installService(ctx context.Context, settings config.Config, dirs c
 	}
 	manager := service.Native()
 	renewing := manager.Installed() != ""
+	if _, err := loadServiceSetup(dirs.State); renewing && err != nil { // it has another state folder
+		if err := checkNoOtherClient(dirs); err != nil {
+			return err
+		}
+	}
 	if err := removeService(ctx, manager, dirs); err != nil {
 		return err
 	}
@@ -113,12 +119,8 @@ func (a *app) installService(ctx context.Context, settings config.Config, dirs c
 	return nil
 }
 
-func (a *app) serviceStatus(_ context.Context, dirs config.Dirs) error {
-	settings, err := a.settings()
-	if err != nil {
-		return err
-	}
-	findings := append(a.serviceFindings(dirs), enabledFindings(settings, dirs)...)
+func (a *app) serviceStatus(context.Context, config.Dirs) error {
+	findings := a.alwaysOnFindings()
 	if service.Native().Installed() != "" {
 		return a.printFindings(findings, false)
 	}
@@ -140,21 +142,28 @@ func (a *app) serviceUninstall(ctx context.Context, dirs config.Dirs) error {
 	if err := manager.Check(); err != nil {
 		return fmt.Errorf("nothing was changed: %w; run this in the session that you installed it from", err)
 	}
-	enabled := launch.EnabledIn(dirs.State)
-	for _, command := range enabled.Commands() {
+	for _, command := range launch.EnabledIn(dirs.State).Commands() {
 		if err := a.disable(command, dirs); err != nil {
 			return fmt.Errorf("the service stays, since %s still points at it: %w", command, err)
 		}
 	}
-	for _, command := range launch.Enablable() {
-		if _, err := planEnabled(command, enabled); errors.Is(err, launch.ErrUnknownRoute) {
-			return fmt.Errorf("the service stays, since a client may still need it. %w", err)
-		}
+	if err := checkNoOtherClient(dirs); err != nil {
+		return err
 	}
 	if err := removeService(ctx, manager, dirs); err != nil {
 		return err
 	}
 	a.say("Removed %s, and the variables that were saved for it. Your settings and the store stay.", where)
+	return nil
+}
+
+// checkNoOtherClient fails for a client that was enabled with another state folder, and so cannot be disabled here.
+func checkNoOtherClient(dirs config.Dirs) error {
+	for _, command := range launch.Enablable() {
+		if _, err := planEnabled(command, launch.EnabledIn(dirs.State), true); errors.Is(err, launch.ErrUnknownRoute) {
+			return fmt.Errorf("the service stays as it is, since a client may need it. %w", err)
+		}
+	}
 	return nil
 }
 

@@ -74,6 +74,17 @@ func loadServiceSetup(stateDir string) (s serviceSetup, err error) {
 	return s, nil
 }
 
+// withServiceConfig returns the app with the settings file that the service was installed with,
+// unless it has been given one.
+func (a *app) withServiceConfig() *app {
+	with := *a
+	if dirs, err := config.FindDirs(os.Getenv); err == nil && a.configFile == "" {
+		setup, _ := loadServiceSetup(dirs.State) // without a service, the usual file counts
+		with.configFile = setup.ConfigFile
+	}
+	return &with
+}
+
 // getenv reads the environment as the service has it.
 func (s serviceSetup) getenv(name string) string {
 	if isHomeVariable(name) {

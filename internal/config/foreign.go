@@ -2,9 +2,13 @@ package config
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 )
+
+// preamble matches the comments that open a file, if a blank line sets them apart.
+var preamble = regexp.MustCompile(`^(#.*\n)+\r?\n`)
 
 // TOML is the valid TOML text of another program's settings. Each change leaves all other
 // bytes as they are. The caller checks that the result says what was meant.
@@ -42,17 +46,25 @@ func (t TOML) Set(path []string, value any) {
 		for _, name := range slices.Sorted(maps.Keys(table)) {
 			t.Set(k.dot(name), table[name])
 		}
+	case len(k) == 1 && len(t.d.nodes) > 0 && t.d.nodes[0].header:
+		at := len(preamble.FindString(t.d.text))
+		t.d.splice(at, at, k.String()+" = "+literal(value)+"\n\n")
 	default:
 		t.d.set(k, literal(value))
 	}
 }
 
-// Remove takes out the value at a path.
+// Remove takes out the value at a path. Of blank lines above and below it, one stays.
 func (t TOML) Remove(path []string) {
-	trimmed := func() string { return strings.TrimLeft(t.d.text, "\r\n") }
-	startsBlank := trimmed() != t.d.text
+	i := slices.IndexFunc(t.d.nodes, func(n node) bool { return n.key.under(path) })
+	if i < 0 {
+		return
+	}
+	above := t.d.text[:t.d.lineStart(t.d.nodes[i].start)]
 	t.d.remove(path)
-	if !startsBlank {
-		*t.d = *parseDocument(trimmed()) // Set puts a blank line below a file's first key
+	below, kept := strings.CutPrefix(t.d.text, above)
+	rest, blankBelow := strings.CutPrefix(strings.TrimPrefix(below, "\r"), "\n")
+	if kept && blankBelow && (above == "" || strings.HasSuffix(strings.ReplaceAll(above, "\r", ""), "\n\n")) {
+		*t.d = *parseDocument(above + rest)
 	}
 }

@@ -68,7 +68,7 @@ func (f *settingsFile) content() ([]byte, error) {
 func sameSettings(a, b any) bool {
 	first, second := asTree(a), asTree(b)
 	if first == nil && second == nil {
-		return reflect.DeepEqual(a, b)
+		return reflect.DeepEqual(a, b) || fmt.Sprintf("%#v", a) == fmt.Sprintf("%#v", b) // NaN does not equal itself
 	}
 	if first == nil && a != nil || second == nil && b != nil {
 		return false
@@ -143,7 +143,7 @@ func (f *settingsFile) revert(under []string, original *settingsFile, edited, no
 		var ours bool // all that is left at the path
 		switch {
 		case key == server && !existed: // half of our provider or MCP server would stop the client
-			ours = true
+			ours = reflect.DeepEqual(now.get(key, "command"), edited.get(key, "command")) && now.string(key, "base_url") == edited.string(key, "base_url")
 		case edited.tree(key) != nil && now.tree(key) != nil:
 			f.revert(path, original, edited.tree(key), now.tree(key))
 			ours = len(now.tree(key)) == 0 && asTree(before) == nil

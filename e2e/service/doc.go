@@ -1,0 +1,2 @@
+// Package service tests `lendeye service` under a real systemd user manager. run.sh runs it.
+package service
