@@ -110,6 +110,10 @@ func TestAClientWithNoSettingsIsEnabledForAChatOnlyDefaultProvider(t *testing.T)
 		if left := u.read(".claude/settings.json") + u.read(".codex/config.toml") + u.read(".config/opencode/opencode.json"); strings.Contains(left, "lendeye") {
 			t.Errorf("it left %s", left)
 		}
+		if c.name == "codex" { // as disable advises, since the conversation's provider is gone
+			u.sh("lendeye run -m main/text-model -- " + resumes[c.name] + ` "And once more?"`)
+			wantIn(t, u.lastTurn().Text, u.reading(redSize), "And once more?")
+		}
 	})
 }
 

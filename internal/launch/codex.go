@@ -127,3 +127,12 @@ func codexOpenAI(p *planner, login tree) string {
 	}
 	return "https://api.openai.com/v1"
 }
+
+// codexLosesProvider warns if undoing an edit takes away our provider, which Codex has noted in
+// each conversation.
+func codexLosesProvider(edit fileEdit) (warnings []string) {
+	if after, _ := decode(edit.Path, edit.After); after.string("model_provider") == server {
+		warnings = append(warnings, "Codex ties a conversation to its provider: resume one from while it was enabled with `lendeye run -m PROVIDER/MODEL -- codex resume ID`")
+	}
+	return warnings
+}

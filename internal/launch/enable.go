@@ -200,6 +200,7 @@ func (s Enabled) Disable(command string) (Result, error) {
 		if bytes.Contains(f.content, []byte(RoutePrefix+c.command+"/")) && !bytes.Contains(edit.Before, []byte(RoutePrefix)) {
 			result.Warnings = append(result.Warnings, edit.Path+" has a copy of lendeye's address, which now leads nowhere: put your provider's in its place")
 		}
+		result.Warnings = append(result.Warnings, codexLosesProvider(edit)...)
 		kind := f.kind()
 		if kind == Edited && bytes.Equal(f.content, edit.Before) {
 			kind = Restored

@@ -161,7 +161,10 @@ func TestEnablingKeepsTheUpstreamAndDisablingLeavesNoTrace(t *testing.T) {
 			if run, err := launch.PlanUnder(r, h.dir); err != nil || upstreams(run) != upstreams(launch.Setup{Upstreams: []launch.Upstream{route.To}}) || len(run.Bypassed) > 0 {
 				t.Errorf("a run would go to %v, and the client by itself straight to %v: %v", run.Upstreams, run.Bypassed, err)
 			}
-			if h.disable(c.args); !maps.Equal(h.all(), before) || len(h.enabled.Commands()) > 0 {
+			if warnings := h.disable(c.args).Warnings; (len(warnings) > 0) != (c.upstream != "") {
+				t.Errorf("disabling warned %q", warnings)
+			}
+			if !maps.Equal(h.all(), before) || len(h.enabled.Commands()) > 0 {
 				t.Errorf("disabling left %s of %s", h.all(), before)
 			}
 			if _, _, err := h.enabled.Find(route.URL); err == nil {
