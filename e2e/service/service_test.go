@@ -47,8 +47,8 @@ func newUser(t *testing.T, programFolder string) *user {
 	u := &user{t: t, home: t.TempDir(), blind: &fake.Provider{Models: map[string]fake.Model{"*": {Blind: true}}, Keys: []string{"dummy"}}}
 	u.state = filepath.Join(u.home, awkward)
 	u.login = []string{"HOME=" + u.home, "XDG_RUNTIME_DIR=" + runtime, "PATH=/usr/bin:/bin"}
-	u.shell = append(u.login[:2:2], "PATH="+filepath.Join(u.home, programFolder)+":/usr/bin:/bin",
-		"LENDEYE_HOME="+u.state, "LENDEYE_OFFLINE=1", "EYES_KEY="+eyesKey, "UNRELATED_KEY=not-for-lendeye")
+	u.shell = []string{u.login[0], u.login[1], "PATH=" + filepath.Join(u.home, programFolder) + ":/usr/bin:/bin",
+		"LENDEYE_HOME=" + u.state, "LENDEYE_OFFLINE=1", "EYES_KEY=" + eyesKey, "UNRELATED_KEY=not-for-lendeye"}
 	u.settings = fmt.Sprintf(`{"env":{"ANTHROPIC_BASE_URL":%q}}`, fake.Start(t, u.blind))
 	eyes := fake.Start(t, &fake.Provider{Keys: []string{eyesKey}})
 	u.sh(`mkdir -p .claude "$1" "$LENDEYE_HOME"; ln -s "$2" "$1/lendeye"; printf %s "$3" > .claude/settings.json; printf %s "$4" > "$LENDEYE_HOME/config.toml"`,
