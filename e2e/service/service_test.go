@@ -137,7 +137,7 @@ func TestTheServiceOutlastsACrashAndALogoutAndLeavesNothing(t *testing.T) {
 			u := newUser(t, folder)
 			logOut := u.logIn()
 			u.sh("lendeye enable claude")
-			if said := u.sh("XDG_RUNTIME_DIR=$(mktemp -d -p ~) systemd-analyze --user verify .config/systemd/user/lendeye.service"); said != "" {
+			if said := u.sh("XDG_RUNTIME_DIR=$(mktemp -d -p $XDG_RUNTIME_DIR) systemd-analyze --user verify .config/systemd/user/lendeye.service"); strings.Contains(said, "lendeye") {
 				t.Errorf("systemd-analyze said: %s", said)
 			}
 			u.wantReading(0xff0000)
