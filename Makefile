@@ -13,7 +13,7 @@ MODULES = . $(patsubst %/go.mod,%,$(wildcard e2e/*/go.mod))
 LINT = github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 GORELEASER = github.com/goreleaser/goreleaser/v2@v2.12.5
 
-.PHONY: help demo build setup test lint test-page test-clients test-llama test-dist proofs bench fuzz dist tidy
+.PHONY: help demo build setup test lint test-page test-clients test-service test-llama test-models test-dist proofs bench fuzz dist tidy
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-13s %s\n", $$1, $$2 }' Makefile
@@ -29,7 +29,7 @@ setup: build ## Put local OCR's runtime and weights in place
 	@scripts/setup-ocr.sh bin/lendeye
 
 test: setup ## Run the tests, and the official SDKs against the library and the proxy
-	@scripts/need.sh redis
+	@scripts/need.sh redis ffmpeg libreoffice
 	@# WebAssembly compiles ten times slower under the race detector, so that comes first.
 	go test ./internal/document/pdfium ./internal/picture/heif $(PIXELS)
 	go test -run '$(LONG)' .
@@ -50,6 +50,13 @@ test-clients: ## Run real coding clients from npm through lendeye run
 	@scripts/need.sh tesseract
 	cd e2e/clients && ./run.sh
 
+test-service: ## Run the service under a real systemd user manager (needs root)
+	cd e2e/service && ./run.sh
+
+test-models: ## Run small real models on real servers, with real programs in front and behind
+	@scripts/need.sh tesseract ffmpeg
+	cd e2e/models && ./run.sh
+
 test-llama: ## Run against a real llama.cpp server
 	@scripts/need.sh tesseract
 	cd e2e/llama && ./run.sh
@@ -63,7 +70,8 @@ proofs: ## Run the long tests under load and faults
 
 bench: setup ## Measure what the proxy costs
 	@test -d .tools/python || python3 -m pip install --quiet --target .tools/python rapidocr==3.10.1 onnxruntime==1.32.0 || true
-	PYTHONPATH=$(CURDIR)/.tools/python go run ./e2e/bench
+	@test -d .tools/markitdown || python3 -m pip install --quiet --target .tools/markitdown 'markitdown[pdf,docx,pptx,xlsx]==0.1.10' || true
+	PYTHONPATH=$(CURDIR)/.tools/python:$(CURDIR)/.tools/markitdown go run ./e2e/bench
 
 fuzz: ## Run every fuzz target for FUZZTIME each
 	@scripts/fuzz.sh $(FUZZTIME)
