@@ -13,8 +13,8 @@ import (
 // ByUser is the By of a correction.
 const ByUser = string(attachment.ByUser)
 
-// MaxCorrection is the most bytes that a correction may have.
-const MaxCorrection = 256 << 10
+// MaxCorrectionBytes is the most bytes that a correction may have.
+const MaxCorrectionBytes = 256 << 10
 
 // Correct puts the user's own text in the place of a picture's or a sound's reading, measurements
 // included. Every process on the store tells that text from then on, as the user's, and no reader
@@ -23,8 +23,8 @@ func (a Admin) Correct(ctx context.Context, id, text string) (Outcome, error) {
 	switch {
 	case strings.TrimSpace(text) == "":
 		return Outcome{}, invalid("the correction is empty")
-	case len(text) > MaxCorrection:
-		return Outcome{}, invalid("the correction is too long: it may have up to %d KiB", MaxCorrection>>10)
+	case len(text) > MaxCorrectionBytes:
+		return Outcome{}, invalid("the correction is too long: it may have up to %d KiB", MaxCorrectionBytes>>10)
 	case !utf8.ValidString(text):
 		return Outcome{}, invalid("the correction is not valid UTF-8")
 	}
@@ -48,35 +48,43 @@ func (a Admin) Uncorrect(ctx context.Context, id string) error {
 	return a.e.readings.Uncorrect(ctx, job.Owner, file)
 }
 
-// Readers names all who could read a stored picture or sound, in the order in which a turn tries
+// ReaderNames names all who could read a stored picture or sound, in the order in which a turn tries
 // them. An eye that has just failed is among them.
-func (a Admin) Readers(ctx context.Context, id string) ([]string, error) {
+func (a Admin) ReaderNames(ctx context.Context, id string) ([]string, error) {
 	ctx, job, file, err := a.findReadable(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	return a.e.readings.ReadersOf(ctx, job, file), nil
+	return a.e.readings.ReaderNames(ctx, job, file), nil
 }
 
 // Reread has a picture or sound read afresh. Conversations that hold it get the new reading from
 // then on, unless it has a correction. The old one stays if only a lesser reader is available.
 func (a Admin) Reread(ctx context.Context, id string) (Outcome, error) {
-	outcome, _, err := a.RereadWith(ctx, id, "")
-	return outcome, err
+	return a.reread(ctx, id, a.e.readings.Reread)
 }
 
-// RereadWith is Reread by one of [Admin.Readers], even a lesser one. It also reports whether the
-// reader or the text is another than before. An error is a [*Failure] if a provider answered.
-func (a Admin) RereadWith(ctx context.Context, id, reader string) (_ Outcome, changed bool, _ error) {
+// RereadWith is Reread by one of [Admin.ReaderNames], even a lesser one. An error is a [*Failure]
+// if a provider answered.
+func (a Admin) RereadWith(ctx context.Context, id, reader string) (Outcome, error) {
+	if reader == "" {
+		return Outcome{}, invalid("no reader is named")
+	}
+	return a.reread(ctx, id, func(ctx context.Context, job reading.Job, file attachment.File) (reading.Record, error) {
+		return a.e.readings.RereadWith(ctx, job, file, reader)
+	})
+}
+
+func (a Admin) reread(ctx context.Context, id string, read func(context.Context, reading.Job, attachment.File) (reading.Record, error)) (Outcome, error) {
 	ctx, job, file, err := a.findReadable(ctx, id)
 	if err != nil {
-		return Outcome{}, false, err
+		return Outcome{}, err
 	}
-	record, changed, err := a.e.readings.Reread(ctx, job, file, reader)
+	record, err := read(ctx, job, file)
 	if err != nil {
-		return Outcome{}, false, publicError(err)
+		return Outcome{}, publicError(err)
 	}
-	return toldOutcome(file, record), changed, nil
+	return toldOutcome(file, record), nil
 }
 
 // An EyeStatus is a model that reads pictures, or was named to.

@@ -93,7 +93,7 @@ func TestABadCorrectionIsRefusedWithItsCause(t *testing.T) {
 	id := r.tell(shot(1)).ID
 	document, _ := r.engine.Describe(t.Context(), lendeye.File{Data: []byte("plain words")})
 	for want, c := range map[string][2]string{
-		"empty": {id, " \n"}, "256 KiB": {id, strings.Repeat("x", lendeye.MaxCorrection+1)}, "UTF-8": {id, "\xff"},
+		"empty": {id, " \n"}, "256 KiB": {id, strings.Repeat("x", lendeye.MaxCorrectionBytes+1)}, "UTF-8": {id, "\xff"},
 		"not an attachment's id": {"", "text"}, "only a picture or a sound": {document[0].ID, "text"},
 	} {
 		if _, err := r.engine.Admin().Correct(t.Context(), c[0], c[1]); !errors.Is(err, lendeye.ErrInvalid) || !strings.Contains(err.Error(), want) {
@@ -122,7 +122,7 @@ func TestWhatTheUserChoseIsToldInPlaceOfADifference(t *testing.T) {
 	if err := admin.Uncorrect(t.Context(), before[1].ID); err != nil || r.sendLoop(frames...)[1].Told != before[1].Told {
 		t.Errorf("the difference did not come back: %v", err)
 	}
-	if _, _, err := admin.RereadWith(t.Context(), before[2].ID, "eyes/looker"); err != nil {
+	if _, err := admin.RereadWith(t.Context(), before[2].ID, "eyes/looker"); err != nil {
 		t.Fatal(err)
 	}
 	wantIn(t, r.sendLoop(frames...)[2].Told, "reading by eyes/looker")
@@ -132,7 +132,7 @@ func TestAnEyeThatHasJustFailedIsCalledWhenTheUserAsks(t *testing.T) {
 	r := newRig(t, blind, vision(false))
 	r.eye.Script = answering(fake.Reading, refusing(http.StatusInternalServerError, "the worker crashed"))
 	admin, id := r.engine.Admin(), r.send(lendeye.Chat, showing(shot(1))).ok(t, oneNoted).report.Attachments[0].ID
-	_, _, err := admin.RereadWith(t.Context(), id, "eyes/looker")
+	_, err := admin.RereadWith(t.Context(), id, "eyes/looker")
 	if failure, ok := errors.AsType[*lendeye.Failure](err); !ok || failure.Message != "the worker crashed" {
 		t.Errorf("the error is %v", err)
 	}
@@ -140,8 +140,8 @@ func TestAnEyeThatHasJustFailedIsCalledWhenTheUserAsks(t *testing.T) {
 		t.Errorf("the eyes are %+v", eyes)
 	}
 	r.eye.Script = nil
-	if _, changed, err := admin.RereadWith(t.Context(), id, "eyes/looker"); err != nil || !changed || admin.EyeStatuses(t.Context())[0].Cause != "" {
-		t.Errorf("changed: %v, %v, with eyes %+v", changed, err, admin.EyeStatuses(t.Context()))
+	if got, err := admin.RereadWith(t.Context(), id, "eyes/looker"); err != nil || got.By != "eyes/looker" || admin.EyeStatuses(t.Context())[0].Cause != "" {
+		t.Errorf("read by %q, %v, with eyes %+v", got.By, err, admin.EyeStatuses(t.Context()))
 	}
 	wantIn(t, r.tell(shot(1)).Told, fake.Shows(shot(1)))
 
@@ -158,13 +158,14 @@ func TestALesserReaderThatTheUserChoseIsNotUndone(t *testing.T) {
 	r.eye.Script = answering(fake.Reading, fake.Reply{Text: fake.Report("Invoice number 4471. Payable within thirty days.")})
 	admin, file := r.engine.Admin(), lendeye.File{Data: picture}
 	first, _ := r.engine.Describe(t.Context(), file)
-	if readers, err := admin.Readers(t.Context(), first[0].ID); err != nil || !slices.Equal(readers, []string{"eyes/looker", "tesseract"}) {
+	if readers, err := admin.ReaderNames(t.Context(), first[0].ID); err != nil || !slices.Equal(readers, []string{"eyes/looker", "tesseract"}) {
 		t.Fatalf("the readers are %q, %v", readers, err)
 	}
-	for _, want := range []bool{true, false} {
-		if _, changed, err := admin.RereadWith(t.Context(), first[0].ID, "tesseract"); err != nil || changed != want {
-			t.Errorf("changed: %v, %v", changed, err)
-		}
+	if got, err := admin.RereadWith(t.Context(), first[0].ID, "tesseract"); err != nil || got.By != "tesseract" {
+		t.Errorf("read by %q, %v", got.By, err)
+	}
+	if _, err := admin.RereadWith(t.Context(), first[0].ID, ""); !errors.Is(err, lendeye.ErrInvalid) {
+		t.Errorf("no name gave %v", err)
 	}
 	if got, _ := r.engine.Describe(t.Context(), file); got[0].By != "tesseract" { // which would wait for a better reading
 		t.Errorf("it is by %q", got[0].By)

@@ -2,11 +2,14 @@ package lendeye_test
 
 import (
 	"image"
+	"net/http"
+	"net/http/httptest"
 	"testing"
 
 	"github.com/lendeye/lendeye"
 	"github.com/lendeye/lendeye/internal/document/doctest"
 	"github.com/lendeye/lendeye/internal/fake"
+	"github.com/lendeye/lendeye/internal/video/videotest"
 )
 
 // sightedAt is a provider with one model that sees.
@@ -89,4 +92,48 @@ func TestTheScannedPagesOfADocumentSentToThisMachineStayHere(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantCalls(t, r.eye, fake.Reading, 1)
+}
+
+func TestTheFramesOfAVideoSentToThisMachineStayHere(t *testing.T) {
+	const ollama = "http://localhost:11434/v1"
+	r := newRig(t, fake.Model{}, chooseEyes, provider("eyes", sightedAt(eyeHost, "key")),
+		mainProvider(lendeye.Provider{BaseURL: ollama, Abilities: lendeye.Abilities{Vision: new(true), Video: new(false)}}),
+		func(c *lendeye.Config) { c.AllowPrivateURLs = true })
+	r.serve(ollama, r.upstream)
+	clip := videotest.Make(t, "clip.mp4", videotest.Slides+videotest.H264, fake.PNG(96, 64, 0xff0000), fake.PNG(96, 64, 0x0000ff))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(clip) }))
+	defer server.Close()
+	r.installFFmpeg()
+	body := `{"model":"m","messages":[{"role":"user","content":[{"type":"video_url","video_url":{"url":"` + server.URL + `"}}]}]}`
+	id := r.post(t.Context(), named+"/v1/chat/completions", lendeye.Chat, []byte(body), nil).ok(t, oneDescribed).report.Attachments[0].ID
+	r.askAboutFigures(id, 2)
+	if _, err := r.open().Look(t.Context(), lendeye.Question{Files: []lendeye.File{{Path: id, Pages: "0:00.5"}}}); err != nil {
+		t.Fatal(err)
+	}
+	wantCalls(t, r.eye, fake.Reading, 0)
+}
+
+func TestAFigureInlinedForAModelOnThisMachineStaysHere(t *testing.T) {
+	const ollama = "http://localhost:11434/v1"
+	r := newRig(t, fake.Model{}, chooseEyes, provider("eyes", sightedAt(eyeHost, "key")),
+		mainProvider(lendeye.Provider{BaseURL: ollama, Abilities: vouched}))
+	r.serve(ollama, r.upstream)
+	turn := attaching("plan.docx", "application/octet-stream", doctest.Docx("The plan", shot(1)))
+	r.askAboutFigures(r.sendTo(named, lendeye.Chat, "m", turn).ok(t, oneDescribed).report.Attachments[0].ID, 1)
+	wantCalls(t, r.eye, fake.Reading, 0)
+}
+
+// askAboutFigures has another process put a question to each of an attachment's figures, of which there are so many.
+func (r *rig) askAboutFigures(id string, want int) {
+	r.t.Helper()
+	other := r.open()
+	stored, err := other.Admin().Stored(r.t.Context(), id)
+	if err != nil || len(stored[0].Figures) != want {
+		r.t.Fatalf("stored %+v, %v", stored, err)
+	}
+	for _, figure := range stored[0].Figures {
+		if _, err := other.Look(r.t.Context(), lendeye.Question{Files: []lendeye.File{{Path: figure}}, Text: "Which colour?"}); err != nil {
+			r.t.Fatal(err)
+		}
+	}
 }

@@ -1,11 +1,16 @@
 package lendeye_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"io"
+	"log"
 	"math"
 	"net/http"
 	"net/http/httptest"
+	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -157,6 +162,43 @@ func TestAnEyeThatCannotBeReachedCostsNothing(t *testing.T) {
 	if s := r.spent(); s.Dollars != 0 {
 		t.Errorf("spent %+v", s)
 	}
+}
+
+func TestACallThatFailsAtTLSCostsNothing(t *testing.T) {
+	untrusted := httptest.NewUnstartedServer(nil)
+	untrusted.Config.ErrorLog = log.New(io.Discard, "", 0)
+	untrusted.StartTLS()
+	t.Cleanup(untrusted.Close)
+	r := newRig(t, blind, dailyLimit(1), provider("eyes", lendeye.Provider{BaseURL: untrusted.URL + "/v1", APIKey: "key", Abilities: vouched}),
+		func(c *lendeye.Config) { c.Eyes.Transcriber = "eyes/whisper" }).atNoon()
+	r.options.Transport = &r.network
+	r.restart()
+	if _, err := r.engine.Describe(t.Context(), lendeye.File{Data: shot(1)}, lendeye.File{Data: doctest.WAV(time.Second)}); err != nil {
+		t.Fatal(err)
+	}
+	wantIn(t, r.log.String(), "certificate")
+	if s := r.spent(); s.Calls != 2 || s.Dollars != 0 {
+		t.Errorf("spent %+v", s)
+	}
+}
+
+func TestWaitingInVainForOtherCallsIsNeitherTheLimitNorTheEyesFault(t *testing.T) {
+	r := newRig(t, blind, vision(false), eyePrice(0, 1), dailyLimit(1000)).atNoon()
+	admin, id := r.engine.Admin(), r.tell(shot(1)).ID
+	r.eye.Script = answering(fake.Reading, fake.Reply{Delay: time.Minute})
+	slow, stop := context.WithCancel(t.Context())
+	var call sync.WaitGroup
+	defer call.Wait()
+	defer stop()
+	call.Go(func() { _, _ = admin.ReadWith(slow, lendeye.Ref{Model: "eyes/looker"}, shot(2)) }) // it is abandoned
+	eventually(t, "a call is under way", func() bool { return len(r.eye.Calls(fake.Reading)) == 2 })
+
+	brief, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
+	defer cancel()
+	if _, err := admin.Reread(brief, id); errors.Is(err, lendeye.ErrDailyLimit) || !strings.Contains(fmt.Sprint(err), "waiting for other calls") {
+		t.Errorf("reading again gave %v", err)
+	}
+	wantNotIn(t, r.log.String(), "an eye failed")
 }
 
 func TestAnUnknownPriceIsAssumedAndSaidToBe(t *testing.T) {

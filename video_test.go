@@ -191,3 +191,15 @@ func TestAVideosURLIsFetchedForAModelThatDoesNotTakeIt(t *testing.T) {
 	r.sendVideoURLs(server.URL+"/clip", server.URL+"/player").ok(t, "inlined=0, described=1, noted=1")
 	wantIn(t, lastTurn(t, r.upstream).Text, "no change was found", "frame at 0:00", "does not lead to a video file")
 }
+
+func TestAVideosContainerWithOnlySoundGivesItsTranscript(t *testing.T) {
+	r := newRig(t, blind, func(c *lendeye.Config) { c.Eyes.Transcriber = "eyes/whisper" })
+	r.eye.Script = answering(fake.Transcription, fake.Reply{Text: "Call me back."})
+	r.installFFmpeg()
+	for _, name := range []string{"memo.mka", "memo.mov", "memo.wma"} {
+		told := r.tell(videotest.Make(t, name, "-f lavfi -i sine=d=1")).Told
+		wantIn(t, told, "It has no picture", "Call me back.")
+		wantNotIn(t, told, "frame")
+	}
+	wantIn(t, r.tell(videotest.Make(t, "quiet.mka", "-f lavfi -i anullsrc -t 1")).Told, "all silence")
+}

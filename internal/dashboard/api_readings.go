@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 
@@ -17,7 +18,7 @@ func (a *api) withEyes(r *http.Request) context.Context {
 }
 
 func (a *api) readers(w http.ResponseWriter, r *http.Request, id string) error {
-	names, err := a.admin.Readers(a.withEyes(r), id)
+	names, err := a.admin.ReaderNames(a.withEyes(r), id)
 	if err != nil {
 		return err
 	}
@@ -26,15 +27,31 @@ func (a *api) readers(w http.ResponseWriter, r *http.Request, id string) error {
 
 // reread answers whether the reading has changed.
 func (a *api) reread(w http.ResponseWriter, r *http.Request, id string) error {
-	_, changed, err := a.admin.RereadWith(a.withEyes(r), id, r.URL.Query().Get("reader"))
+	before, err := a.lastReading(r.Context(), id)
 	if err != nil {
 		return err
 	}
-	return writeJSON(w, changed)
+	if _, err := a.admin.RereadWith(a.withEyes(r), id, r.URL.Query().Get("reader")); err != nil {
+		return err
+	}
+	after, err := a.lastReading(r.Context(), id)
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, after.By != before.By || after.Told != before.Told)
+}
+
+// lastReading returns an attachment's stored reading, even if a correction stands in for it.
+func (a *api) lastReading(ctx context.Context, id string) (lendeye.Outcome, error) {
+	found, err := a.admin.Stored(ctx, id)
+	if err != nil {
+		return lendeye.Outcome{}, err
+	}
+	return *cmp.Or(found[0].Replaced, &found[0].Outcome), nil
 }
 
 func (a *api) correct(w http.ResponseWriter, r *http.Request, id string) error {
-	text, err := readBody(w, r, lendeye.MaxCorrection+1)
+	text, err := readBody(w, r, lendeye.MaxCorrectionBytes+1)
 	if err != nil {
 		return err
 	}

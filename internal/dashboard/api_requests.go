@@ -4,11 +4,14 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/lendeye/lendeye"
 	"github.com/lendeye/lendeye/internal/attachment"
+	"github.com/lendeye/lendeye/internal/wording"
 )
 
 const (
@@ -46,36 +49,70 @@ func (a *api) request(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	stored := map[string]lendeye.Stored{}
-	for _, s := range request.Attachments {
-		if _, done := stored[s.ID]; done || s.ID == "" || s.Forgotten {
-			continue
-		}
-		found, err := a.admin.Stored(r.Context(), s.ID)
-		if err == nil {
-			stored[s.ID] = found[0]
-		} else if errors.Is(err, lendeye.ErrUnknownID) && s.By != "" {
-			a.journal.forget(owner(r), s.ID)
-		}
-	}
+	stored := a.lookUp(r, request.Attachments)
 	if request, err = a.listed(r, r.PathValue("request")); err != nil {
 		return err
 	}
 	answered := request.Time.Add(time.Duration(request.Seconds * float64(time.Second)))
 	for i := range request.Attachments {
 		if s := &request.Attachments[i]; !s.Forgotten {
-			s.compareWith(stored[s.ID], answered)
+			s.compareWith(stored, answered)
 		}
 	}
 	return writeJSON(w, request)
 }
 
+// lookUp returns what is stored of some attachments and of the figures in their texts, by id. The
+// journal forgets any that was read and is no longer stored.
+func (a *api) lookUp(r *http.Request, attachments []shown) map[string]lendeye.Stored {
+	stored := map[string]lendeye.Stored{}
+	load := func(id string, wasRead bool) {
+		if _, done := stored[id]; done {
+			return
+		}
+		found, err := a.admin.Stored(r.Context(), id)
+		if err == nil {
+			stored[id] = found[0]
+		} else if errors.Is(err, lendeye.ErrUnknownID) && wasRead {
+			a.journal.forget(owner(r), id)
+		}
+	}
+	for _, s := range attachments {
+		if s.ID == "" || s.Forgotten {
+			continue
+		}
+		load(s.ID, s.By != "")
+		for _, id := range s.toldFigures(stored) {
+			wasRead, _ := wording.FencedIn(s.Told, id)
+			load(id, wasRead)
+		}
+	}
+	return stored
+}
+
+// toldFigures returns the ids of the attachment's figures that are in its text, each once.
+func (s *shown) toldFigures(stored map[string]lendeye.Stored) (ids []string) {
+	for _, id := range stored[s.ID].Figures {
+		if !slices.Contains(ids, id) && strings.Contains(s.Told, id) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
 // compareWith adds what the store holds now to what a request was told at some time.
-func (s *shown) compareWith(now lendeye.Stored, told time.Time) {
+func (s *shown) compareWith(stored map[string]lendeye.Stored, told time.Time) {
+	now := stored[s.ID]
+	readSince := func(now lendeye.Stored) bool { return now.By != "" && now.Read.After(told) }
 	s.Figures = now.Figures
-	s.Outdated = now.By != "" && now.Read.After(told) || (s.By == lendeye.ByUser) != (now.By == lendeye.ByUser)
+	s.Outdated = readSince(now) || (s.By == lendeye.ByUser) != (now.By == lendeye.ByUser)
 	if s.Outdated || now.By == lendeye.ByUser {
 		s.Now = &now
+	}
+	for _, id := range s.toldFigures(stored) {
+		if _, corrected := wording.FencedIn(s.Told, id); readSince(stored[id]) || corrected && stored[id].By != lendeye.ByUser {
+			s.Outdated, s.ChangedFigures = true, append(s.ChangedFigures, id)
+		}
 	}
 }
 

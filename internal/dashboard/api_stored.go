@@ -62,11 +62,18 @@ func (a *api) changes(w http.ResponseWriter, r *http.Request, id string) error {
 }
 
 func (a *api) forget(w http.ResponseWriter, r *http.Request, id string) error {
+	found, _ := a.admin.Stored(r.Context(), id) // Forget meets the same error
 	_, err := a.admin.Forget(r.Context(), id)
 	if err != nil && !errors.Is(err, lendeye.ErrUnknownID) {
 		return err
 	}
-	if !a.journal.forget(owner(r), id) && err != nil {
+	known := a.journal.forget(owner(r), id)
+	for _, stored := range found {
+		for _, figure := range stored.Figures { // they went with it, and may be in other requests
+			a.journal.forget(owner(r), figure)
+		}
+	}
+	if !known && err != nil {
 		return err
 	}
 	w.WriteHeader(http.StatusNoContent)

@@ -6,11 +6,13 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/lendeye/lendeye"
 	"github.com/lendeye/lendeye/internal/dashboard"
+	"github.com/lendeye/lendeye/internal/document/doctest"
 	"github.com/lendeye/lendeye/internal/fake"
 )
 
@@ -134,6 +136,56 @@ func TestWhatWasForgottenElsewhereIsNoLongerShown(t *testing.T) {
 	if a := v.open(r.ID).Attachments[0]; !a.Forgotten || a.Told != "" {
 		t.Errorf("not forgotten: %+v", a)
 	}
+}
+
+// dropDocument has a document with one picture read, and returns its entry and the picture's id.
+func (v visitor) dropDocument(picture []byte) (_ request, figure string) {
+	v.t.Helper()
+	v.send("coder", fake.PNG(64, 64, 9)) // whose key the eye needs
+	r := v.open(decode[int64](v.t, v.do(http.MethodPost, "/lendeye/attachments", bytes.NewReader(doctest.Docx("The plan", picture)))))
+	if a := r.Attachments[0]; len(a.Figures) != 1 || !strings.Contains(a.Told, fake.Shows(picture)) || a.Outdated {
+		v.t.Fatalf("the document is %+v", a)
+	}
+	return r, r.Attachments[0].Figures[0]
+}
+
+func TestForgettingAFigureTakesItsReadingOutOfItsDocumentsRequests(t *testing.T) {
+	for where, forget := range map[string]func(v visitor, id string){
+		"on the page": func(v visitor, id string) {
+			v.want(http.StatusNoContent, http.MethodDelete, "/lendeye/attachments/"+id)
+		},
+		"elsewhere": func(v visitor, id string) { _, _ = v.engine.Admin().Forget(t.Context(), id) },
+	} {
+		v := newVisitor(t)
+		r, figure := v.dropDocument(fake.PNG(64, 64, 1))
+		forget(v, figure)
+		if a := v.open(r.ID).Attachments[0]; a.Told != "" || !a.TextForgotten || a.Forgotten {
+			t.Errorf("forgotten %s: %+v", where, a)
+		}
+		v.want(http.StatusNoContent, http.MethodDelete, "/lendeye/attachments/"+r.Attachments[0].ID)
+		if a := v.open(r.ID).Attachments[0]; !a.Forgotten || a.MediaType != "" {
+			t.Errorf("the document itself is not forgotten: %+v", a)
+		}
+	}
+}
+
+func TestCorrectingAFigureOrTakingThatBackOutdatesItsDocumentsRequests(t *testing.T) {
+	v, picture := newVisitor(t), fake.PNG(64, 64, 1)
+	before, figure := v.dropDocument(picture)
+	wantOutdated := func(r request, want bool) {
+		t.Helper()
+		if a := v.open(r.ID).Attachments[0]; a.Outdated != want || slices.Contains(a.ChangedFigures, figure) != want {
+			t.Errorf("want outdated %t: %+v", want, a)
+		}
+	}
+	path := "/lendeye/attachments/" + figure + "/correction"
+	v.do(http.MethodPut, path, strings.NewReader("A bar chart."))
+	after := request{ID: decode[int64](t, v.do(http.MethodPost, "/lendeye/attachments", bytes.NewReader(doctest.Docx("The plan", picture))))}
+	wantOutdated(before, true)
+	wantOutdated(after, false)
+	v.want(http.StatusNoContent, http.MethodDelete, path)
+	wantOutdated(before, false)
+	wantOutdated(after, true)
 }
 
 func TestADroppedFileIsReadAndListed(t *testing.T) {

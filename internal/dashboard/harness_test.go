@@ -102,6 +102,9 @@ type request struct {
 	Attachments          []struct {
 		lendeye.Outcome
 		Forgotten, Outdated bool
+		TextForgotten       bool `json:"text_forgotten"`
+		Figures             []string
+		ChangedFigures      []string `json:"changed_figures"`
 		Now                 *lendeye.Stored
 	}
 }

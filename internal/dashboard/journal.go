@@ -20,24 +20,24 @@ const (
 	longestName = 300
 
 	// The room that each thing takes beside its text, roughly.
-	entryBytes, mentionBytes, attachmentBytes = 2048, 16, 512
+	entryBytes, referenceBytes, attachmentBytes = 2048, 16, 512
 )
 
 // A Journal remembers each owner's latest requests, in memory. The zero value is
 // ready, and is safe for concurrent use.
 type Journal struct {
 	mu    sync.Mutex
-	books map[string]*book
+	logs  map[string]*requestLog
 	bytes int
 }
 
-// A book is one owner's part of the journal.
-type book struct {
+// A requestLog is one owner's part of the journal.
+type requestLog struct {
 	entries []*entry // oldest first
 	// pending holds the requests that await an answer, by the version at which each came.
 	pending map[int64]lendeye.Pending
 	// attachments holds each outcome once, since every turn repeats its history's.
-	attachments map[lendeye.Outcome]*held
+	attachments map[lendeye.Outcome]*sharedOutcome
 	// version rises with every change. It starts from the clock, so that a page
 	// left open across a restart mistakes no new entry for an old one.
 	version int64
@@ -55,25 +55,28 @@ const (
 type entry struct {
 	id   int64
 	kind kind
-	// report has no Attachments: mentions stand for them.
-	report   lendeye.Report
-	mentions []mention
+	// report has no Attachments: references stand for them.
+	report     lendeye.Report
+	references []reference
 	// requests counts a run of requests without attachments, of which report is the last.
 	requests int
 	bytes    int
 }
 
-type mention struct {
-	*held
+type reference struct {
+	*sharedOutcome
 	fresh bool
 }
 
-type held struct {
-	// outcome is its key in the book, and so lacks Cost and Fresh.
-	outcome   lendeye.Outcome
-	cost      *float64
-	forgotten bool
-	mentions  int
+// A sharedOutcome is one that any number of entries refer to.
+type sharedOutcome struct {
+	// outcome is its key in the log, and so lacks Cost and Fresh.
+	outcome lendeye.Outcome
+	cost    *float64
+	// textForgotten means that its text told of another attachment, which was forgotten. With
+	// either flag set, it is no longer among the log's attachments.
+	forgotten, textForgotten bool
+	references               int
 }
 
 // Record lists a request. It is made for [lendeye.Options].OnReport.
@@ -87,19 +90,19 @@ func (j *Journal) Record(r lendeye.Report) {
 func (j *Journal) Await(p lendeye.Pending) (done func()) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	b := j.open(p.Owner)
-	id := b.version
+	log := j.open(p.Owner)
+	id := log.version
 	p.Model = clip(p.Model)
-	j.change(b, func() { b.pending[id] = p })
-	return func() { j.with(p.Owner, func(b *book) { j.change(b, func() { delete(b.pending, id) }) }) }
+	j.change(log, func() { log.pending[id] = p })
+	return func() { j.with(p.Owner, func(log *requestLog) { j.change(log, func() { delete(log.pending, id) }) }) }
 }
 
 // WithLatestEyes returns a context under which files are read by the eyes of its
 // owner's latest successful request. If there is none, it returns ctx.
 func (j *Journal) WithLatestEyes(ctx context.Context) context.Context {
 	var latest *lendeye.Report
-	j.with(lendeye.Owner(ctx), func(b *book) {
-		for _, e := range slices.Backward(b.entries) {
+	j.with(lendeye.Owner(ctx), func(log *requestLog) {
+		for _, e := range slices.Backward(log.entries) {
 			if e.kind == sent && e.report.Status/100 == 2 {
 				latest = new(e.report)
 				return
@@ -115,42 +118,48 @@ func (j *Journal) WithLatestEyes(ctx context.Context) context.Context {
 func (j *Journal) add(k kind, r lendeye.Report) (id int64) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	b := j.open(r.Owner)
-	j.change(b, func() { id = b.add(k, r) })
+	log := j.open(r.Owner)
+	j.change(log, func() { id = log.add(k, r) })
 	// Whoever takes the most room gives way, so a busy owner cannot empty a quiet one's list.
 	for j.bytes > mostBytes {
-		largest := slices.MaxFunc(slices.Collect(maps.Values(j.books)), func(a, b *book) int { return a.bytes - b.bytes })
+		largest := slices.MaxFunc(slices.Collect(maps.Values(j.logs)), func(a, b *requestLog) int { return a.bytes - b.bytes })
 		j.change(largest, largest.dropOldest)
 	}
 	return id
 }
 
-// open returns an owner's book, which it makes if need be.
-func (j *Journal) open(owner string) *book {
-	if j.books == nil {
-		j.books = map[string]*book{}
+// open returns an owner's log, which it makes if need be.
+func (j *Journal) open(owner string) *requestLog {
+	if j.logs == nil {
+		j.logs = map[string]*requestLog{}
 	}
-	if j.books[owner] == nil {
-		j.books[owner] = &book{attachments: map[lendeye.Outcome]*held{}, pending: map[int64]lendeye.Pending{}, version: time.Now().UnixMicro()}
+	if j.logs[owner] == nil {
+		j.logs[owner] = &requestLog{attachments: map[lendeye.Outcome]*sharedOutcome{}, pending: map[int64]lendeye.Pending{}, version: time.Now().UnixMicro()}
 	}
-	return j.books[owner]
+	return j.logs[owner]
 }
 
-// forget blanks an attachment in all of an owner's entries, and reports whether
-// any held it.
+// forget blanks an attachment in all of an owner's entries, and reports whether any had it.
+// One whose text tells of it, as a document's does of its figures, loses that text.
 func (j *Journal) forget(owner, id string) (found bool) {
-	j.with(owner, func(b *book) {
-		j.change(b, func() {
-			for _, a := range b.attachments {
-				if a.outcome.ID == id {
-					b.release(a)
-					a.outcome, a.cost, a.forgotten = lendeye.Outcome{ID: id, Fate: a.outcome.Fate}, nil, true
-					found = true
+	j.with(owner, func(log *requestLog) {
+		j.change(log, func() {
+			for _, a := range log.attachments {
+				if strings.Contains(a.outcome.Told, id) {
+					log.release(a)
+					a.outcome.Told, a.textForgotten, found = "", true, true
 				}
 			}
-			for _, e := range b.entries {
-				if slices.ContainsFunc(e.mentions, func(m mention) bool { return m.forgotten }) {
-					e.report.Failure = "" // it may quote the attachment
+			for _, e := range log.entries {
+				for _, ref := range e.references {
+					if ref.outcome.ID == id && !ref.forgotten {
+						log.release(ref.sharedOutcome)
+						ref.outcome, ref.cost = lendeye.Outcome{ID: id, Fate: ref.outcome.Fate}, nil
+						ref.forgotten, found = true, true
+					}
+					if ref.blanked() {
+						e.report.Failure = "" // it may quote the attachment
+					}
 				}
 			}
 		})
@@ -158,72 +167,76 @@ func (j *Journal) forget(owner, id string) (found bool) {
 	return found
 }
 
-// with calls f on an owner's book under the lock, if there is one.
-func (j *Journal) with(owner string, f func(*book)) {
+// with calls f on an owner's log under the lock, if there is one.
+func (j *Journal) with(owner string, f func(*requestLog)) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if b := j.books[owner]; b != nil {
-		f(b)
+	if log := j.logs[owner]; log != nil {
+		f(log)
 	}
 }
 
-func (j *Journal) change(b *book, change func()) {
-	before := b.bytes
-	b.version++
+func (j *Journal) change(log *requestLog, change func()) {
+	before := log.bytes
+	log.version++
 	change()
-	j.bytes += b.bytes - before
+	j.bytes += log.bytes - before
 }
 
-func (b *book) add(k kind, r lendeye.Report) (id int64) {
-	outcomes, size := r.Attachments, entryBytes+len(r.Model)+mentionBytes*len(r.Attachments)
+func (log *requestLog) add(k kind, r lendeye.Report) (id int64) {
+	outcomes, size := r.Attachments, entryBytes+len(r.Model)+referenceBytes*len(r.Attachments)
 	r.Attachments, r.Model, r.Failure = nil, clip(r.Model), clip(r.Failure)
-	if n := len(b.entries); n > 0 && len(outcomes) == 0 {
-		if last := b.entries[n-1]; len(last.mentions) == 0 && last.report.Status == r.Status {
+	if n := len(log.entries); n > 0 && len(outcomes) == 0 {
+		if last := log.entries[n-1]; len(last.references) == 0 && last.report.Status == r.Status {
 			last.report = r
 			last.requests++
 			return last.id
 		}
 	}
-	e := &entry{id: b.version, kind: k, report: r, mentions: make([]mention, len(outcomes)), requests: 1, bytes: size}
+	e := &entry{id: log.version, kind: k, report: r, references: make([]reference, len(outcomes)), requests: 1, bytes: size}
 	for i, o := range outcomes {
-		e.mentions[i] = mention{b.hold(o), o.Fresh}
+		e.references[i] = reference{log.intern(o), o.Fresh}
 	}
-	b.bytes += size
-	if b.entries = append(b.entries, e); len(b.entries) > mostEntries {
-		b.dropOldest()
+	log.bytes += size
+	if log.entries = append(log.entries, e); len(log.entries) > mostEntries {
+		log.dropOldest()
 	}
 	return e.id
 }
 
-func (b *book) hold(o lendeye.Outcome) *held {
+func (log *requestLog) intern(o lendeye.Outcome) *sharedOutcome {
 	cost := o.Cost
 	o.Cost, o.Fresh, o.Path, o.MediaType = nil, false, clip(o.Path), clip(o.MediaType)
-	a := b.attachments[o]
+	a := log.attachments[o]
 	if a == nil {
-		a = &held{outcome: o, cost: cost}
-		b.attachments[o] = a
-		b.bytes += a.bytes()
+		a = &sharedOutcome{outcome: o, cost: cost}
+		log.attachments[o] = a
+		log.bytes += a.bytes()
 	}
-	a.mentions++
+	a.references++
 	return a
 }
 
-func (b *book) release(a *held) {
-	delete(b.attachments, a.outcome)
-	b.bytes -= a.bytes()
+func (log *requestLog) release(a *sharedOutcome) {
+	if !a.blanked() {
+		delete(log.attachments, a.outcome)
+		log.bytes -= a.bytes()
+	}
 }
 
-func (b *book) dropOldest() {
-	for _, m := range b.entries[0].mentions {
-		if m.mentions--; m.mentions == 0 && !m.forgotten {
-			b.release(m.held)
+func (log *requestLog) dropOldest() {
+	for _, ref := range log.entries[0].references {
+		if ref.references--; ref.references == 0 {
+			log.release(ref.sharedOutcome)
 		}
 	}
-	b.bytes -= b.entries[0].bytes
-	b.entries = slices.Delete(b.entries, 0, 1)
+	log.bytes -= log.entries[0].bytes
+	log.entries = slices.Delete(log.entries, 0, 1)
 }
 
-func (a *held) bytes() int {
+func (a *sharedOutcome) blanked() bool { return a.forgotten || a.textForgotten }
+
+func (a *sharedOutcome) bytes() int {
 	return attachmentBytes + len(a.outcome.Told) + len(a.outcome.Path) + len(a.outcome.MediaType)
 }
 

@@ -37,21 +37,25 @@ type shown struct {
 	lendeye.Outcome
 	Forgotten bool     `json:"forgotten,omitzero"`
 	Figures   []string `json:"figures,omitzero"`
+	// TextForgotten means that its text is gone, since it told of an attachment that was forgotten.
+	TextForgotten bool `json:"text_forgotten,omitzero"`
+	// ChangedFigures are those in its text whose readings have changed since.
+	ChangedFigures []string `json:"changed_figures,omitzero"`
 	// Now is what is stored, if its reading has changed since or is a correction.
 	Now *lendeye.Stored `json:"now,omitzero"`
-	// Outdated means that a later turn is told Now in place of the outcome's text.
+	// Outdated means that a later turn is told another text: Now's, or one with the changed figures.
 	Outdated bool `json:"outdated,omitzero"`
 }
 
 // list returns an owner's requests, unless they are as they were at a version.
 func (j *Journal) list(owner string, seen int64) (l listing, changed bool) {
 	l.Pending, l.Requests = []lendeye.Pending{}, []row{}
-	j.with(owner, func(b *book) {
-		if l.Version = b.version; l.Version != seen {
-			for _, id := range slices.Backward(slices.Sorted(maps.Keys(b.pending))) {
-				l.Pending = append(l.Pending, b.pending[id])
+	j.with(owner, func(log *requestLog) {
+		if l.Version = log.version; l.Version != seen {
+			for _, id := range slices.Backward(slices.Sorted(maps.Keys(log.pending))) {
+				l.Pending = append(l.Pending, log.pending[id])
 			}
-			for _, e := range slices.Backward(b.entries) {
+			for _, e := range slices.Backward(log.entries) {
 				l.Requests = append(l.Requests, e.row())
 			}
 		}
@@ -61,15 +65,15 @@ func (j *Journal) list(owner string, seen int64) (l listing, changed bool) {
 
 // find returns one of an owner's requests with its attachments.
 func (j *Journal) find(owner string, id int64) (r row, found bool) {
-	j.with(owner, func(b *book) {
-		i := slices.IndexFunc(b.entries, func(e *entry) bool { return e.id == id })
+	j.with(owner, func(log *requestLog) {
+		i := slices.IndexFunc(log.entries, func(e *entry) bool { return e.id == id })
 		if found = i >= 0; !found {
 			return
 		}
-		r = b.entries[i].row()
-		for _, m := range b.entries[i].mentions {
-			s := shown{Outcome: m.outcome, Forgotten: m.forgotten}
-			s.Cost, s.Fresh = m.cost, m.fresh
+		r = log.entries[i].row()
+		for _, ref := range log.entries[i].references {
+			s := shown{Outcome: ref.outcome, Forgotten: ref.forgotten, TextForgotten: ref.textForgotten}
+			s.Cost, s.Fresh = ref.cost, ref.fresh
 			r.Attachments = append(r.Attachments, s)
 		}
 	})
@@ -78,13 +82,13 @@ func (j *Journal) find(owner string, id int64) (r row, found bool) {
 
 func (e *entry) row() row {
 	r := row{Report: e.report, ID: e.id, Kind: e.kind, Requests: e.requests, Fates: map[lendeye.Fate]int{}}
-	for _, m := range e.mentions {
-		if r.Fates[m.outcome.Fate]++; m.outcome.Cut {
+	for _, ref := range e.references {
+		if r.Fates[ref.outcome.Fate]++; ref.outcome.Cut {
 			r.Cut++
 		}
 	}
-	if n := len(e.mentions); n > 0 && !e.mentions[n-1].forgotten {
-		newest := e.mentions[n-1].outcome
+	if n := len(e.references); n > 0 && !e.references[n-1].forgotten {
+		newest := e.references[n-1].outcome
 		r.Name, r.Cover, r.Snippet = newest.Path, newest.ID, reading.Snippet(wording.Unfenced(newest.Told))
 		if newest.Fate == lendeye.Noted {
 			r.Snippet = newest.Reason
@@ -96,8 +100,8 @@ func (e *entry) row() row {
 // verdicts returns the verdict that each of an owner's targets last had, the
 // latest first.
 func (j *Journal) verdicts(owner string) (targets []lendeye.Target) {
-	j.with(owner, func(b *book) {
-		for _, e := range slices.Backward(b.entries) {
+	j.with(owner, func(log *requestLog) {
+		for _, e := range slices.Backward(log.entries) {
 			t := lendeye.Target{Provider: e.report.Provider, Model: e.report.Model, Verdict: e.report.Verdict, Source: e.report.Source}
 			if e.kind == sent && t.Verdict != "" && !slices.ContainsFunc(targets, named(t)) {
 				targets = append(targets, t)

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/japanese"
 	utf "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
 )
@@ -54,12 +55,20 @@ func encodingOf(data []byte, charset string) (_ encoding.Encoding, guessed strin
 		}
 	}
 	switch {
+	case marked == nil && isISO2022JP(data):
+		return japanese.ISO2022JP, ""
 	case (marked == nil || marked == utf.UTF8) && utf8.Valid(data):
 		return nil, ""
 	case marked != nil:
 		return marked, ""
 	}
 	return detect(data)
+}
+
+// isISO2022JP reports whether data has the escape sequence that selects JIS X 0208, and only 7-bit bytes.
+func isISO2022JP(data []byte) bool {
+	return (bytes.Contains(data, []byte("\x1b$B")) || bytes.Contains(data, []byte("\x1b$@"))) &&
+		!slices.ContainsFunc(data, func(c byte) bool { return c >= utf8.RuneSelf })
 }
 
 func markedEncoding(start []byte) encoding.Encoding {

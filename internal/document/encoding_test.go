@@ -48,6 +48,8 @@ func TestTextReadsTheSameHoweverItWasSavedAndAGuessIsCalledOne(t *testing.T) {
 		{simplifiedchinese.GBK, late + inChinese, "GB18030"},
 		{traditionalchinese.Big5, "各位同事：本週六晚上公司將進行網路設備升級，屆時內部系統可能暫時無法使用，請大家提前儲存工作。", "Big5"},
 		{japanese.ShiftJIS, inJapanese, "Shift_JIS"},
+		{japanese.ISO2022JP, late + inJapanese, ""},
+		{unicode.UTF8, "ESC $ B (\x1b$B) selects " + inJapanese, ""},
 		{korean.EUCKR, "이번 주 토요일 저녁에 네트워크 장비를 교체합니다. 작업 중에는 사내 시스템을 이용할 수 없습니다.", "EUC-KR"},
 		{charmap.KOI8R, inRussian, "KOI8-R"},
 		{charmap.Windows1251, strings.Repeat("ID-7,новая поставка,2024-01-02,31.5,waiting for the courier\n", 30), "windows-1251"},

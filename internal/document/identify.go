@@ -219,7 +219,7 @@ func textType(start []byte, extension string) format {
 	case extension == ".ipynb", isNotebook(text):
 		t, _ := listed(notebookType)
 		return t
-	case slices.Contains([]string{".eml", ".mht", ".mhtml"}, extension), isMail(lower):
+	case slices.Contains([]string{".eml", ".mbox", ".mht", ".mhtml"}, extension), isMail(lower):
 		t, _ := listed(mailType)
 		return t
 	case slices.Contains([]string{".html", ".htm", ".xhtml"}, extension) && strings.Contains(text, "<"),

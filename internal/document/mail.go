@@ -8,8 +8,11 @@ import (
 	"io"
 	"math"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
+	"unicode"
 
 	"github.com/emersion/go-message"
 	_ "github.com/emersion/go-message/charset" // for the encodings that parts and headers declare
@@ -36,19 +39,25 @@ type mailReader struct {
 	input *io.LimitedReader
 }
 
-// A mailBody is a member that is the message's own text.
+// A mailBody is the message's own text: a member, or else several versions, of which the last is the richest.
 type mailBody struct {
-	member int
-	isHTML bool
+	member   int
+	isHTML   bool
+	versions [][]mailBody
 }
 
 func (u *unpacker) openMail(ctx context.Context, data []byte) (contents, error) {
-	if err := u.memory.hold(mailCopies * int64(len(data))); err != nil {
-		return contents{}, err
-	}
 	content := bytes.TrimLeft(data, "\uFEFF\r\n")
 	if bytes.HasPrefix(content, []byte("From ")) { // a mailbox's line before the headers
 		_, content, _ = bytes.Cut(content, []byte("\n"))
+		if messages := splitMailbox(content); len(messages) > maxMembers {
+			return u.open(ctx, data, attachment.Type{Kind: attachment.Text})
+		} else if len(messages) > 1 {
+			return contents{members: messages}, nil
+		}
+	}
+	if err := u.memory.hold(mailCopies * int64(len(data))); err != nil {
+		return contents{}, err
 	}
 	r := &mailReader{addresses: map[string]int{}, input: &io.LimitedReader{R: bytes.NewReader(content), N: mostHeaderBytes}}
 	root, err := message.Read(r.input)
@@ -92,13 +101,14 @@ func (r *mailReader) walk(e *message.Entity, undecoded error, depth int) (bodies
 		if err != nil {
 			return nil, err
 		}
-		if mediaType == "multipart/alternative" && more != nil && r.members[more[0].member].size > 0 { // the last is the richest
-			for _, b := range bodies {
-				r.members[b.member].shown = true
-			}
-			bodies = nil
+		switch {
+		case mediaType != "multipart/alternative":
+			bodies = append(bodies, more...)
+		case bodies == nil && more != nil:
+			bodies = []mailBody{{versions: [][]mailBody{more}}}
+		case more != nil:
+			bodies[0].versions = append(bodies[0].versions, more)
 		}
-		bodies = append(bodies, more...)
 	}
 }
 
@@ -127,7 +137,8 @@ func (r *mailReader) leaf(e *message.Entity, undecoded error) []mailBody {
 	r.members = append(r.members, m)
 	r.addresses["cid:"+id], r.addresses[e.Header.Get("Content-Location")] = at, at
 	if isText && name == "" && disposition != "attachment" {
-		return []mailBody{{at, mediaType == htmlType}}
+		r.members[at].shown = true
+		return []mailBody{{member: at, isHTML: mediaType == htmlType}}
 	}
 	return nil
 }
@@ -143,22 +154,61 @@ func (r *mailReader) find(src string) int {
 	return -1
 }
 
-func (u *unpacker) mailText(ctx context.Context, header message.Header, r *mailReader, bodies []mailBody) (*Document, error) {
-	d := &Document{Unit: "part"}
+// convertBodies returns the texts of some bodies, in order.
+func (u *unpacker) convertBodies(ctx context.Context, r *mailReader, bodies []mailBody) (texts []*Document, err error) {
 	for _, b := range bodies {
-		var text *Document
-		var err error
-		if r.members[b.member].shown = true; b.isHTML {
-			text, err = u.includePage(ctx, r.members, b.member, r.find)
-		} else {
+		more := make([]*Document, 1)
+		switch {
+		case b.versions != nil:
+			more, err = u.convertVersions(ctx, r, b.versions)
+		case b.isHTML:
+			more[0], err = u.includePage(ctx, r.members, b.member, r.find)
+		default:
 			err = u.read(ctx, r.members[b.member], func(data []byte, t attachment.Type) (err error) {
-				text, err = convertText(ctx, u.work, data, t.Charset)
+				more[0], err = convertText(ctx, u.work, data, t.Charset)
 				return err
 			})
 		}
 		if err != nil {
 			return nil, err
 		}
+		texts = append(texts, more...)
+	}
+	return texts, nil
+}
+
+// convertVersions returns the richest version that has words, and then those after it, which may have pictures.
+func (u *unpacker) convertVersions(ctx context.Context, r *mailReader, versions [][]mailBody) (texts []*Document, failure error) {
+	for _, bodies := range slices.Backward(versions) {
+		more, err := u.convertBodies(ctx, r, bodies)
+		if _, isOwn := errors.AsType[attachment.Reason](err); err != nil && !isOwn {
+			return nil, err
+		}
+		if texts, failure = append(more, texts...), cmp.Or(failure, err); slices.ContainsFunc(more, hasWords) {
+			return texts, nil
+		}
+	}
+	return texts, failure
+}
+
+// asideOrLink matches what a page without text still gives: its title, its remote pictures and their links.
+var asideOrLink = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[.*\](?:\(.*\))?`) })
+
+// hasWords reports whether a text starts with any that its writer typed.
+func hasWords(d *Document) bool {
+	isWord := func(r rune) bool { return unicode.In(r, unicode.L, unicode.N, unicode.So) }
+	return slices.ContainsFunc(d.Sections[0].Blocks, func(b Block) bool {
+		return b.Figure == "" && strings.ContainsFunc(asideOrLink().ReplaceAllString(b.Text, ""), isWord)
+	})
+}
+
+func (u *unpacker) mailText(ctx context.Context, header message.Header, r *mailReader, bodies []mailBody) (*Document, error) {
+	texts, err := u.convertBodies(ctx, r, bodies)
+	if err != nil {
+		return nil, err
+	}
+	d := &Document{Unit: "part"}
+	for _, text := range texts {
 		text.Sections[len(text.Sections)-1].add("\n")
 		d.join(text)
 	}

@@ -193,6 +193,34 @@ func TestAMailIsItsHeadersBodyAndAttachments(t *testing.T) {
 	wantIn(t, textOf(t, sampleMail(t)[:bytes.Index(sampleMail(t), []byte("iVBOR"))+10], ""), "Café", "not read: the file is damaged")
 }
 
+func TestAMailsPlainTextIsGivenIfItsHTMLHasNoWords(t *testing.T) {
+	mail := func(html string) []byte {
+		return []byte("From: ann@example.com\nMIME-Version: 1.0\nContent-Type: multipart/alternative; boundary=b\n\n" +
+			"--b\nContent-Type: text/plain\n\nThe code is 4471\n--b\nContent-Type: text/html\n\n" + html + "\n--b--\n")
+	}
+	inline := `<img src="data:image/png;base64,` + base64.StdEncoding.EncodeToString(redPNG(t)) + `">`
+	for _, html := range []string{
+		"", "<html><body>&nbsp;<hr></body></html>", "<title>News</title><script>show()</script>", inline,
+		`<a href="https://example.com/offer"><img src="https://example.com/a.png" alt="Banner"></a>`, strings.Repeat("<div>", 600),
+	} {
+		wantIn(t, textOf(t, mail(html), ""), "The code is 4471")
+	}
+	wantRedFigure(t, mail(inline), "")
+}
+
+func sampleMailbox(t testing.TB) []byte {
+	return []byte("From ann@example.com Mon Jan  5 09:30:00 2026\r\n" + string(sampleMail(t)) +
+		"\r\nFrom - Tue Jan  6 10:00:00 2026\nSubject: Second\n\nFrom here on\nNote: one message\n\nFrom \nSubject: Third\n\nLast words")
+}
+
+func TestEachMessageOfAMailboxIsAFileInIt(t *testing.T) {
+	for _, name := range []string{"inbox.eml", "inbox.mbox"} {
+		wantIn(t, textOf(t, sampleMailbox(t), name), "[3 files inside]", "Café **open**",
+			"Subject: Second\n\nFrom here on\nNote: one message", "[File \"message 3.eml\"]\nSubject: Third\n\nLast words")
+		wantRedFigure(t, sampleMailbox(t), name)
+	}
+}
+
 func sampleNotebook(t testing.TB) []byte {
 	return []byte(`{"cells": [{"cell_type": "markdown", "source": ["# Sales\n", "By month"]},
 		{"cell_type": "code", "source": "plot()", "outputs": [{"text": ["done\n"]},
@@ -252,7 +280,7 @@ func TestEachPageOfATIFFIsAFigure(t *testing.T) {
 }
 
 func FuzzContainers(f *testing.F) {
-	for _, seed := range [][]byte{sampleMail(f), sampleNotebook(f), []byte(bookPackage), doctest.TIFF(2, 1, 2), tarred("a", "b"), gzipped([]byte("a"))} {
+	for _, seed := range [][]byte{sampleMail(f), sampleMailbox(f), sampleNotebook(f), []byte(bookPackage), doctest.TIFF(2, 1, 2), tarred("a", "b"), gzipped([]byte("a"))} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {

@@ -12,7 +12,7 @@ import (
 // textCost is the most that [decode] allocates: a byte can become three.
 func textCost(data []byte) int64 {
 	size := int64(len(data))
-	if !utf8.Valid(data) {
+	if !utf8.Valid(data) || isISO2022JP(data) {
 		size *= 3
 	}
 	return size + size/16 // and the list of parts

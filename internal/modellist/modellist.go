@@ -5,21 +5,45 @@ import (
 	"bytes"
 	"encoding/json"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/lendeye/lendeye/internal/jsonspan"
 )
 
-// Asks reports whether a request is for a list of models, or for the facts of one.
+// Asks reports whether a request may be for a list of models, or for the facts of one. It errs
+// towards yes, and so is no rule for access.
 func Asks(method, path string) bool {
-	path = strings.TrimSuffix(path, "/")
-	if method == http.MethodPost {
-		return strings.HasSuffix(path, "/api/show")
+	_, isList := listBase(method, path)
+	return isList || method == http.MethodGet && strings.Contains(path, "/models/")
+}
+
+// apiRoot matches no path, a named provider's, and one that ends as an API's root does.
+var apiRoot = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^(/p/[^/]+)?|/api|/v\d\w*(/openai)?)$`) })
+
+// IsList reports whether a request is for one of the known lists, directly under an API's root.
+func IsList(method, path string) bool {
+	base, ok := listBase(method, path)
+	return ok && apiRoot().MatchString(base)
+}
+
+// listBase returns what comes before a known list's path, if a request ends with one.
+func listBase(method, path string) (base string, ok bool) {
+	var lists []string
+	switch method {
+	case http.MethodGet:
+		lists = []string{"/models", "/language-models", "/api/tags", "/props", "/model/info", "/model_group/info"}
+	case http.MethodPost:
+		lists = []string{"/api/show"}
 	}
-	ends := func(suffix string) bool { return strings.HasSuffix(path, suffix) }
-	return method == http.MethodGet && (strings.Contains(path, "/models/") ||
-		slices.ContainsFunc([]string{"/models", "/language-models", "/api/tags", "/props", "/model/info", "/model_group/info"}, ends))
+	for _, list := range lists {
+		if base, ok := strings.CutSuffix(strings.TrimSuffix(path, "/"), list); ok {
+			return base, true
+		}
+	}
+	return "", false
 }
 
 // WithPictures returns an answer to such a request with every chat model taking pictures, and

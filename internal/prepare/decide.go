@@ -211,6 +211,8 @@ func appendDocument(outputs []output, o output, p *Policy) []output {
 	case text.Record.Missing != "":
 		o.decision = decision{asNote, text.Record.Missing}
 		return append(outputs, o)
+	case o.of.clip != nil && o.of.clip.Found == 0:
+		o.why = wording.VideoOnlySound
 	case o.of.clip != nil:
 		o.why = wording.VideoConverted
 	case text.Excerpt.Omitted != "" || text.Excerpt.Partial:

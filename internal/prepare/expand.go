@@ -87,6 +87,9 @@ func (p *Preparer) expandOne(ctx context.Context, job reading.Job, a *Attachment
 			e.file.Trouble = attachment.Gone
 		}
 	}
+	if e.fetched || a.Direct { // the others were marked when they were found in the request
+		p.readings.MarkLocal(ctx, job, e.file.Identity)
+	}
 	if e.file.Type.Kind == "" {
 		e.file.Type.Kind = claimed(a.Part.Kind)
 	}

@@ -36,9 +36,9 @@ func (p *Proxy) SetTokens(secrets []string) {
 	p.tokens.Store(&tokens)
 }
 
-// stranger says why a request is refused whatever it carries, or is empty. A web
+// hostOrOriginFault says why a request is refused whatever it carries, or is empty. A web
 // page can reach loopback, directly or by rebinding its own name.
-func stranger(r *http.Request, guarded bool) string {
+func hostOrOriginFault(r *http.Request, guarded bool) string {
 	if !guarded && !IsLoopback((&url.URL{Host: r.Host}).Hostname()) {
 		return "this proxy answers only to localhost; set access_tokens to serve other names"
 	}

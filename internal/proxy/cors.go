@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lendeye/lendeye"
 	"github.com/lendeye/lendeye/internal/modellist"
 	"github.com/lendeye/lendeye/internal/wire"
 )
@@ -23,16 +22,19 @@ func (p *Proxy) allowedOrigin(r *http.Request) string {
 	if !slices.Contains(*p.origins.Load(), origin) {
 		return ""
 	}
+	if strings.HasPrefix(r.URL.Path, linkPrefix) || strings.HasPrefix(r.URL.Path, sessionPrefix) {
+		return "" // these paths hold credentials, which must not be forwarded
+	}
 	if method == http.MethodOptions {
 		method = r.Header.Get("Access-Control-Request-Method")
 	}
-	if _, call := wire.Detect(r.URL.Path); call && method == http.MethodPost || modellist.Asks(method, r.URL.Path) {
+	if _, call := wire.Detect(r.URL.Path); call && method == http.MethodPost || modellist.IsList(method, r.URL.Path) {
 		return origin
 	}
 	return ""
 }
 
-// routeCrossOrigin is route for such a request. It has no way to lendeye's own paths.
+// routeCrossOrigin answers the preflight of such a request, and routes the request itself.
 func (p *Proxy) routeCrossOrigin(w http.ResponseWriter, r *http.Request) {
 	// Providers have origin rules of their own, and a cookie may be that of lendeye's page.
 	maps.DeleteFunc(r.Header, func(name string, _ []string) bool {
@@ -42,17 +44,7 @@ func (p *Proxy) routeCrossOrigin(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(http.StatusNoContent)
 		return
 	}
-	tokens := *p.tokens.Load()
-	if why := stranger(r, len(tokens) > 0); why != "" {
-		refuse(w, r, http.StatusForbidden, why)
-		return
-	}
-	owner, ok := admit(r, tokens)
-	if !ok {
-		refuse(w, r, http.StatusUnauthorized, tokenNeeded)
-		return
-	}
-	p.forward.ServeHTTP(w, r.WithContext(lendeye.WithOwner(r.Context(), owner)))
+	p.route(w, r, true)
 }
 
 // corsHeader returns the headers that let a page make a request and read its answer. They allow

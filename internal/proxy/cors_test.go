@@ -12,7 +12,7 @@ import (
 	"github.com/lendeye/lendeye/internal/proxy"
 )
 
-const app, ownData = "http://localhost:5173", "the page's own data"
+const app, appSecret, ownData = "http://localhost:5173", "the-proxys-secret", "the page's own data"
 
 // startForApp returns a proxy that allows app, before a provider with CORS headers of its own.
 func startForApp(t *testing.T, tokens ...string) (*proxy.Proxy, string) {
@@ -30,7 +30,7 @@ func startForApp(t *testing.T, tokens ...string) (*proxy.Proxy, string) {
 		}
 		fmt.Fprint(w, r.Header)
 	}))
-	p := proxy.New(proxy.Options{Engine: engine, Upstream: upstream, Logger: slog.New(slog.DiscardHandler), Own: func(r *http.Request) http.Handler {
+	p := proxy.New(proxy.Options{Engine: engine, Secret: appSecret, Upstream: upstream, Logger: slog.New(slog.DiscardHandler), Own: func(r *http.Request) http.Handler {
 		if r.URL.Path == "/" || r.URL.Path == "/mcp" || r.URL.Path == "/metrics" || strings.HasPrefix(r.URL.Path, "/lendeye/") {
 			return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, ownData) })
 		}
@@ -74,7 +74,7 @@ func TestAnAllowedPageMakesModelCallsAndReadsEveryAnswer(t *testing.T) {
 
 func TestAnAllowedPageGetsNothingElse(t *testing.T) {
 	_, url := startForApp(t)
-	for _, path := range []string{"/", "/lendeye/requests", "/mcp", "/metrics", "/v1/files", "/api/delete"} {
+	for _, path := range []string{"/", "/lendeye/requests", "/mcp", "/metrics", "/v1/files", "/api/delete", proxy.Link("", appSecret) + "v1/messages"} {
 		for _, method := range []string{"GET", "POST", "OPTIONS"} {
 			status, h, _ := exchange(t, method, url+path, "", "Origin", app, "Access-Control-Request-Method", "POST")
 			if status != http.StatusForbidden || h.Get("Access-Control-Allow-Origin") != "" {
@@ -89,6 +89,26 @@ func TestAnAllowedPageGetsNothingElse(t *testing.T) {
 	}
 	if status, _ := call(t, http.MethodPost, url+"/v1/messages", []byte("{}"), "Origin", app, "Host", "other.test"); status != http.StatusForbidden {
 		t.Errorf("another host name got %d", status)
+	}
+}
+
+func TestAnAllowedPageGetsModelListsAndNoPathThatOnlyLooksLikeOne(t *testing.T) {
+	_, url := startForApp(t)
+	for path, want := range map[string]int{
+		"/models": 200, "/api/v0/models": 200, "/v1beta/openai/models": 200, "/api/tags": 200, "/model/info": 200,
+		"/v1beta/models/veo/operations/7": 403, "/v1/files/models/a/content": 403, "/v1/files/models": 403,
+	} {
+		if status, _, _ := exchange(t, http.MethodGet, url+path, "", "Origin", app); status != want {
+			t.Errorf("%s got %d", path, status)
+		}
+	}
+}
+
+func TestTheSecretThatAnAllowedPageSendsAsItsKeyIsNotForwarded(t *testing.T) {
+	_, url := startForApp(t)
+	status, _, body := exchange(t, http.MethodPost, url+"/v1/messages", `{"model":"m","messages":[]}`, "Origin", app, "X-Api-Key", appSecret)
+	if status != http.StatusOK || strings.Contains(body, appSecret) {
+		t.Errorf("status %d, and the provider got %s", status, body)
 	}
 }
 

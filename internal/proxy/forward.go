@@ -51,7 +51,7 @@ func Forwarder(transport http.RoundTripper, log *slog.Logger, destination func(*
 		control := http.NewResponseController(w)
 		_ = control.EnableFullDuplex()
 		if r.Body != http.NoBody {
-			r.Body = &impatientBody{ReadCloser: r.Body, control: control}
+			r.Body = &timeoutBody{ReadCloser: r.Body, control: control}
 		}
 		reverse.ServeHTTP(w, r)
 	})
@@ -65,15 +65,15 @@ func refuse(w http.ResponseWriter, r *http.Request, status int, message string) 
 	_, _ = io.Copy(w, resp.Body) // the caller has gone
 }
 
-// An impatientBody fails when its sender stalls.
-type impatientBody struct {
+// A timeoutBody fails when its sender stalls.
+type timeoutBody struct {
 	io.ReadCloser
 	control *http.ResponseController
 	renewed time.Time
 	err     error
 }
 
-func (b *impatientBody) Read(p []byte) (n int, err error) {
+func (b *timeoutBody) Read(p []byte) (n int, err error) {
 	if b.err != nil {
 		return 0, b.err // a deadline set now would end the answer
 	}

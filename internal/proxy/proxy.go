@@ -75,44 +75,31 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		serveOrRefuse(corsWriter{w, corsHeader(r, origin)}, r, p.routeCrossOrigin)
 		return
 	}
-	serveOrRefuse(w, r, p.route)
+	serveOrRefuse(w, r, func(w http.ResponseWriter, r *http.Request) { p.route(w, r, false) })
 }
 
-func (p *Proxy) route(w http.ResponseWriter, r *http.Request) {
+// route admits a request and serves it. One from an allowed web page can only be forwarded.
+func (p *Proxy) route(w http.ResponseWriter, r *http.Request, crossOrigin bool) {
 	tokens := *p.tokens.Load()
-	if why := stranger(r, len(tokens) > 0); why != "" {
+	if why := hostOrOriginFault(r, len(tokens) > 0); why != "" {
 		refuse(w, r, http.StatusForbidden, why)
 		return
 	}
-	switch r.URL.Path {
-	case "/healthz":
-		writeText(w, http.StatusOK, "ok")
-		return
-	case "/readyz":
-		p.readiness.ServeHTTP(w, r)
-		return
-	}
-	switch {
-	case p.secret == nil:
-	case strings.HasPrefix(r.URL.Path, linkPrefix):
-		p.serveLink(w, r, len(tokens) > 0)
-		return
-	case strings.HasPrefix(r.URL.Path, sessionPrefix):
-		p.serveSession(w, r, tokens)
-		return
-	case r.URL.Path == signInPath && r.Method == http.MethodPost:
-		p.serveSignIn(w, r, tokens)
+	if !crossOrigin && p.serveBeforeAdmission(w, r, tokens) {
 		return
 	}
 	hasSecret := p.secret.take(r)
 	owner, ok := admit(r, tokens)
-	if !ok {
-		p.serveSignedOut(w, r, true)
-		return
-	}
 	r = withOwner(r, owner)
-	own := p.own(r)
+	var own http.Handler
+	if ok && !crossOrigin {
+		own = p.own(r)
+	}
 	switch {
+	case !ok && crossOrigin:
+		refuse(w, r, http.StatusUnauthorized, tokenNeeded)
+	case !ok:
+		p.serveSignedOut(w, r, true)
 	case own == nil:
 		p.forward.ServeHTTP(w, r)
 	case hasSecret || len(tokens) > 0 || p.secret == nil:
@@ -120,6 +107,27 @@ func (p *Proxy) route(w http.ResponseWriter, r *http.Request) {
 	default:
 		p.serveSignedOut(w, r, false)
 	}
+}
+
+// serveBeforeAdmission serves the paths that need no token or check their own, and reports whether it was one.
+func (p *Proxy) serveBeforeAdmission(w http.ResponseWriter, r *http.Request, tokens []token) bool {
+	switch path := r.URL.Path; {
+	case path == "/healthz":
+		writeText(w, http.StatusOK, "ok")
+	case path == "/readyz":
+		p.readiness.ServeHTTP(w, r)
+	case p.secret == nil:
+		return false
+	case strings.HasPrefix(path, linkPrefix):
+		p.serveLink(w, r, len(tokens) > 0)
+	case strings.HasPrefix(path, sessionPrefix):
+		p.serveSession(w, r, tokens)
+	case path == signInPath && r.Method == http.MethodPost:
+		p.serveSignIn(w, r, tokens)
+	default:
+		return false
+	}
+	return true
 }
 
 func withOwner(r *http.Request, owner string) *http.Request {

@@ -65,8 +65,8 @@ func sessionOwner(r *http.Request, path string, tokens []token, now time.Time) (
 	return "", false
 }
 
-// signsIn returns what signs a browser in: the tokens, or else the secret.
-func (p *Proxy) signsIn(tokens []token) []token {
+// signInTokens returns what signs a browser in: the tokens, or else the secret.
+func (p *Proxy) signInTokens(tokens []token) []token {
 	if len(tokens) > 0 {
 		return tokens
 	}
@@ -77,7 +77,7 @@ func (p *Proxy) signsIn(tokens []token) []token {
 func (p *Proxy) serveSignIn(w http.ResponseWriter, r *http.Request, tokens []token) {
 	r.Body = http.MaxBytesReader(w, r.Body, mostFormBytes)
 	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(stallTimeout)) // every real connection has deadlines
-	t, found := match(p.signsIn(tokens), strings.TrimSpace(r.PostFormValue("token")))
+	t, found := match(p.signInTokens(tokens), strings.TrimSpace(r.PostFormValue("token")))
 	switch {
 	case found:
 		writeText(w, http.StatusOK, startSession(w, r, t, time.Now()))
@@ -92,7 +92,7 @@ func (p *Proxy) serveSignIn(w http.ResponseWriter, r *http.Request, tokens []tok
 func (p *Proxy) serveSession(w http.ResponseWriter, r *http.Request, tokens []token) {
 	name, rest, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, sessionPrefix), "/")
 	path := sessionPrefix + name + "/"
-	owner, found := sessionOwner(r, path, p.signsIn(tokens), time.Now())
+	owner, found := sessionOwner(r, path, p.signInTokens(tokens), time.Now())
 	switch {
 	case !found:
 		turnAway(w, r, "you are signed out: open the proxy's address to sign in")

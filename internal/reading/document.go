@@ -157,7 +157,7 @@ func (s *Service) Figure(ctx context.Context, job Job, of attachment.File, ref s
 			return nil
 		})
 	})
-	s.inheritLocal(ctx, job, p.Of, of.Identity)
+	s.markFigure(ctx, job, p.Of, of.Identity)
 	f := s.FromStore(job.Owner, p.Of, func(ctx context.Context) ([]byte, error) {
 		data, err := of.Load(ctx)
 		if err != nil {

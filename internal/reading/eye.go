@@ -87,7 +87,7 @@ func (j *readJob) callTarget(ctx context.Context, target upstream.Target, chosen
 		s.succeed(target, key, s.now())
 	case err == nil:
 		s.succeed(target, key, started)
-	case errors.Is(err, spending.ErrLimit):
+	case spending.NotAdmitted(err):
 		if wasSlow { // the wait for other calls' costs is not the eye's fault
 			s.backoff.Succeed(key, s.now())
 		}

@@ -28,12 +28,12 @@ func tombstoneName(owner, digest string) string {
 // inside it, or with id "" of all the owner's attachments. It returns how many attachments
 // that was. What any process is making of them is not stored either.
 func (s *Service) Forget(ctx context.Context, owner, id string) (int, error) {
-	bury := func(digest string) {
+	putTombstone := func(digest string) {
 		now := s.now()
 		s.store.Put(ctx, tombstones(), store.Record{Name: tombstoneName(owner, digest), Value: encode(now), Expires: now.Add(tombstoneLife)})
 	}
 	if prefix, ok := attachment.ParseID(id); ok || id == "" {
-		bury(prefix)
+		putTombstone(prefix)
 	}
 	entries, err := s.List(ctx, owner, id)
 	if err != nil {
@@ -43,7 +43,7 @@ func (s *Service) Forget(ctx context.Context, owner, id string) (int, error) {
 	if id != "" {
 		digests := []string{entries[0].Digest}
 		for _, figure := range entries[0].Figures {
-			bury(figure.Digest)
+			putTombstone(figure.Digest)
 			digests = append(digests, figure.Digest)
 		}
 		mentions, err := s.mentions(ctx, owner, digests)

@@ -11,7 +11,7 @@ import (
 // MarkLocal records that an attachment was sent to a provider on this machine, if the
 // job's is one, so that a later look at it by its id stays here too.
 func (s *Service) MarkLocal(ctx context.Context, job Job, of attachment.Identity) {
-	if job.Origin == nil || of.Trouble != "" {
+	if job.Origin == nil || of.Digest == "" || of.Trouble != "" {
 		return
 	}
 	if l := s.profiles.LocalityOf(*job.Origin); l != (sight.Locality{}) {
@@ -34,14 +34,20 @@ func (s *Service) permitted(ctx context.Context, job Job, subject Subject, eyes 
 	return eyes
 }
 
-// inheritLocal keeps a figure on this machine if its document was.
-func (s *Service) inheritLocal(ctx context.Context, job Job, figure, document attachment.Identity) {
+// markFigure keeps a figure on this machine if its document is being sent here, or was.
+func (s *Service) markFigure(ctx context.Context, job Job, figure, document attachment.Identity) {
+	s.MarkLocal(ctx, job, figure)
 	var l sight.Locality
 	if job.direct() && figure.Digest != "" && s.get(ctx, readingsOf(job.Owner), document.Digest+localSuffix, &l) {
 		s.saveLocal(ctx, job, figure, l)
 	}
 }
 
+// saveLocal writes only a first mark or a stricter one, so a replayed turn writes nothing.
 func (s *Service) saveLocal(ctx context.Context, job Job, of attachment.Identity, l sight.Locality) {
-	s.save(ctx, job, replace, readingsOf(job.Owner), store.Record{Name: of.Digest + localSuffix, Value: encode(l)}, of)
+	var old sight.Locality
+	name := of.Digest + localSuffix
+	if !s.get(ctx, readingsOf(job.Owner), name, &old) || l.Runtime && !old.Runtime {
+		s.save(ctx, job, replace, readingsOf(job.Owner), store.Record{Name: name, Value: encode(l)}, of)
+	}
 }

@@ -17,9 +17,9 @@ import (
 
 var errUnproven = errors.New("it has not passed the canary, so it may not see: `lendeye models probe` says why")
 
-// ReadersOf names all who could read a picture or sound, in order, whether or not they are backed off.
-func (s *Service) ReadersOf(ctx context.Context, job Job, f attachment.File) (names []string) {
-	for _, r := range s.atHand(ctx, job, wholeOf(f)) {
+// ReaderNames names all who could read a picture or sound, in order, whether or not they are backed off.
+func (s *Service) ReaderNames(ctx context.Context, job Job, f attachment.File) (names []string) {
+	for _, r := range s.allReaders(ctx, job, wholeOf(f)) {
 		names = append(names, r.Info().Name)
 	}
 	return names
@@ -29,7 +29,7 @@ func wholeOf(f attachment.File) Subject {
 	return Subject{name: f.Digest + readingSuffix, Files: []attachment.File{f}}
 }
 
-func (s *Service) atHand(ctx context.Context, job Job, subject Subject) []Reader {
+func (s *Service) allReaders(ctx context.Context, job Job, subject Subject) []Reader {
 	if !config.On(job.Registry.Settings.Eyes.Enabled) {
 		return nil
 	}
@@ -44,25 +44,32 @@ func (s *Service) atHand(ctx context.Context, job Job, subject Subject) []Reader
 	return readers
 }
 
-// Reread has a picture or sound read afresh by the reader with a name, or with "" by the first that
-// succeeds of those that are no worse than the stored reading's. It leaves any correction in force.
-func (s *Service) Reread(ctx context.Context, job Job, f attachment.File, name string) (_ Record, changed bool, _ error) {
+// Reread has a picture or sound read afresh by the first reader that succeeds, of those that are
+// no worse than the stored reading's. It leaves any correction in force.
+func (s *Service) Reread(ctx context.Context, job Job, f attachment.File) (Record, error) {
+	asGood := func(r Info, old Record) bool { return methodRank(r.Method) >= old.rank() }
+	return s.reread(ctx, job, f, asGood, errors.New("no reader is available that is as good as the stored reading's"))
+}
+
+// RereadWith is Reread by the reader with a name.
+func (s *Service) RereadWith(ctx context.Context, job Job, f attachment.File, name string) (Record, error) {
+	named := func(r Info, _ Record) bool { return r.Name == name }
+	return s.reread(ctx, job, f, named, fmt.Errorf("%q is not among the available readers", name))
+}
+
+// reread tries the readers that are wanted, and returns errNone if there are none.
+func (s *Service) reread(ctx context.Context, job Job, f attachment.File, wanted func(r Info, old Record) bool, errNone error) (Record, error) {
 	if _, err := f.Load(ctx); err != nil {
-		return Record{}, false, err
+		return Record{}, err
 	}
 	ctx, cancel := context.WithDeadline(ctx, job.Deadline)
 	defer cancel()
 	subject := wholeOf(f)
 	old := s.stored(ctx, job.Owner, subject.name)[0]
-	readers := slices.DeleteFunc(s.atHand(ctx, job, subject), func(r Reader) bool {
-		if name == "" {
-			return methodRank(r.Info().Method) < old.rank()
-		}
-		return r.Info().Name != name
-	})
+	readers := slices.DeleteFunc(s.allReaders(ctx, job, subject), func(r Reader) bool { return !wanted(r.Info(), old) })
 	var failure error
 	for _, reader := range readers {
-		if errors.Is(failure, spending.ErrLimit) && reader.Info().Method == attachment.ByOCR {
+		if spending.NotAdmitted(failure) && reader.Info().Method == attachment.ByOCR {
 			break // OCR's text would hide why no model was asked
 		}
 		r, err := read(ctx, reader, &Task{Subject: subject, service: s})
@@ -76,14 +83,11 @@ func (s *Service) Reread(ctx context.Context, job Job, f attachment.File, name s
 		}
 		failure = cmp.Or(failure, err)
 	}
-	if name == "" {
-		return Record{}, false, cmp.Or(failure, errors.New("no reader is at hand that is as good as the stored reading's"))
-	}
-	return Record{}, false, cmp.Or(failure, fmt.Errorf("%q is not among the readers at hand", name))
+	return Record{}, cmp.Or(failure, errNone)
 }
 
 // saveAsked stores a reading that the user asked for. If it is the old one again, that keeps its time.
-func (s *Service) saveAsked(ctx context.Context, job Job, subject Subject, old, r Record) (_ Record, changed bool, _ error) {
+func (s *Service) saveAsked(ctx context.Context, job Job, subject Subject, old, r Record) (Record, error) {
 	if r.Method == attachment.ByOCR {
 		s.saveScene(ctx, job, subject.Files[0].Identity, r)
 	}
@@ -92,14 +96,14 @@ func (s *Service) saveAsked(ctx context.Context, job Job, subject Subject, old, 
 	if old.rank() > r.rank() {
 		r.Displaced = old.rank()
 	}
-	if changed = r.By != old.By || r.Whole() != old.Whole(); !changed {
+	if r.By == old.By && r.Whole() == old.Whole() {
 		r.At = old.At
 	}
 	if !s.saveRecord(ctx, job, replace, subject, r) {
-		return Record{}, false, attachment.Forgotten
+		return Record{}, attachment.Forgotten
 	}
 	s.failures.Remove(job.Owner + "/" + subject.name)
-	return r, changed, nil
+	return r, nil
 }
 
 // An askedEye is an eye, or the transcriber, that the user has asked to read now. It is called
@@ -132,7 +136,7 @@ func (a askedEye) Read(ctx context.Context, t *Task) (r Record, err error) {
 			s.backoff.Succeed(key+t.name, started)
 			return r, nil
 		}
-		if _, unsent := errors.AsType[unsentError](err); unsent || errors.Is(err, context.Canceled) || errors.Is(err, spending.ErrLimit) {
+		if _, unsent := errors.AsType[unsentError](err); unsent || errors.Is(err, context.Canceled) || spending.NotAdmitted(err) {
 			break
 		}
 		j.blame(context.WithoutCancel(ctx), target, started, err)

@@ -39,6 +39,15 @@ func (s *Service) Watch(ctx context.Context, job Job, f attachment.File, times v
 	if why != "" {
 		return Text{Record: missing(why)}, wording.Clip{}
 	}
+	noTranscript := s.Lacks(job, attachment.Type{Kind: attachment.Audio, MediaType: "audio/mpeg"})
+	if len(r.Survey.Moments) == 0 { // all of its sound is given, whatever times were asked for
+		times = nil
+		if !r.Survey.Sound {
+			return Text{Record: missing(wording.OnlySilence)}, wording.Clip{}
+		} else if noTranscript != "" {
+			return Text{Record: missing(noTranscript)}, wording.Clip{}
+		}
+	}
 	moments, err := r.Survey.Within(times)
 	if err != nil {
 		return Text{Record: missing(attachment.ReasonFor(err, attachment.Unread))}, wording.Clip{}
@@ -50,7 +59,7 @@ func (s *Service) Watch(ctx context.Context, job Job, f attachment.File, times v
 	clip := wording.Clip{
 		Length: r.Survey.Length, Step: r.Survey.Step, Shown: len(blocks), Found: len(moments), Asked: times != nil, Sound: r.Survey.Sound,
 	}
-	if clip.Sound && !clip.Asked && s.Lacks(job, attachment.Type{Kind: attachment.Audio, MediaType: "audio/mpeg"}) == "" {
+	if clip.Sound && !clip.Asked && noTranscript == "" {
 		blocks, clip.Transcribed = append(blocks, document.Block{Text: wording.VideoSound, Figure: soundFigure}), true
 	}
 	return Text{Record: Record{Reading: r.Reading, Fresh: fresh}, Excerpt: document.Excerpt{Blocks: blocks}}, clip

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net"
 	"net/http"
 
 	"github.com/lendeye/lendeye/internal/catalog"
@@ -167,11 +166,11 @@ func billedUsage(most wire.Usage, answer wire.Answer, err error) wire.Usage {
 }
 
 // unbilled reports whether a call failed before a model worked on it: it was refused, or
-// there was no connection.
+// its request was never written.
 func unbilled(err error) bool {
 	if f, ok := errors.AsType[*upstream.Failure](err); ok {
 		return f.HTTPStatus != http.StatusOK
 	}
-	op, ok := errors.AsType[*net.OpError](err)
-	return ok && (op.Op == "dial" || op.Op == "proxyconnect")
+	_, unwritten := errors.AsType[upstream.UnwrittenError](err)
+	return unwritten
 }

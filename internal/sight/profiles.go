@@ -4,7 +4,6 @@ package sight
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"sync/atomic"
 	"time"
@@ -147,7 +146,7 @@ func (ps *Profiles) account(t upstream.Target, purpose Purpose, run func() (wire
 		Purpose: purpose, Provider: t.Provider.Name, Model: t.Model,
 		Usage: usage, Cost: ps.Profile(t).Cost(usage), Took: time.Since(started), Err: err,
 	}
-	if !errors.Is(err, spending.ErrLimit) {
+	if !spending.NotAdmitted(err) {
 		task.Run(ps.Logger, func() { ps.OnSideCall(call) })
 	}
 	return call

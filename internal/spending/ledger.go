@@ -22,8 +22,14 @@ const (
 	longestHold = 10 * time.Minute
 )
 
-// ErrLimit is the error of a call that was not made.
-var ErrLimit = errors.New("eyes.daily_limit is reached: raise it, or wait until 00:00 UTC")
+// The errors of a call that was not admitted.
+var (
+	ErrLimit = errors.New("eyes.daily_limit is reached: raise it, or wait until 00:00 UTC")
+	ErrBusy  = errors.New("time ran out waiting for other calls, which may use up what eyes.daily_limit leaves: try again when they have ended")
+)
+
+// NotAdmitted reports whether an error is one of [Ledger.Begin]'s, which says nothing of the model.
+func NotAdmitted(err error) bool { return errors.Is(err, ErrLimit) || errors.Is(err, ErrBusy) }
 
 // A Sum is what some side calls cost.
 type Sum struct {
@@ -98,16 +104,19 @@ func (l *Ledger) Reached(ctx context.Context, limit *float64) bool {
 
 // Begin admits a call that may cost so many dollars, and returns the function that counts what it
 // did cost. If the calls under way in all processes may use up the limit, it waits for them. It
-// returns ErrLimit if the limit is reached or the context ends first.
+// returns ErrLimit if the limit is reached, and ErrBusy if the context ends first.
 func (l *Ledger) Begin(ctx context.Context, limit *float64, most float64) (end func(cost Sum), err error) {
 	var h *hold
 	a := l.account(ctx)
 	if limit != nil {
-		task.Poll(ctx, func() (decided bool) {
+		decided := task.Poll(ctx, func() (decided bool) {
 			a = l.account(ctx)
 			h, decided = a.tryHold(ctx, limit, most)
 			return decided
 		})
+		if !decided {
+			return nil, ErrBusy
+		}
 		if h == nil {
 			return nil, ErrLimit
 		}

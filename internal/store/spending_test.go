@@ -99,7 +99,7 @@ func TestACallThatNeverEndsHoldsOthersBackAndThenCountsAsSpent(t *testing.T) {
 		brief, cancel := context.WithTimeout(t.Context(), 30*time.Millisecond)
 		defer cancel()
 		_, err = other.Begin(brief, new(1.0), 2)
-		want(t, "refused", errors.Is(err, spending.ErrLimit), true)
+		want(t, "kept waiting", errors.Is(err, spending.ErrBusy), true)
 		want(t, "spent meanwhile", spentToday(t.Context(), other), 0)
 		c.advance(time.Hour)
 		spent, _ := other.Today(t.Context())

@@ -10,8 +10,10 @@ import (
 	"maps"
 	"mime/multipart"
 	"net/http"
+	"net/http/httptrace"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/lendeye/lendeye/internal/refusal"
 	"github.com/lendeye/lendeye/internal/wire"
@@ -39,6 +41,22 @@ func RefusalIn(err error) refusal.Refusal {
 		return f.Refusal
 	}
 	return refusal.Refusal{}
+}
+
+// An UnwrittenError ended a side call before all of its request was written, so no model worked on it.
+type UnwrittenError struct{ error }
+
+func (e UnwrittenError) Unwrap() error { return e.error }
+
+// doTraced is Do, with an [UnwrittenError] where that is the case.
+func (t Target) doTraced(req *http.Request) (*http.Response, error) {
+	var written atomic.Bool
+	trace := &httptrace.ClientTrace{WroteRequest: func(info httptrace.WroteRequestInfo) { written.CompareAndSwap(false, info.Err == nil) }}
+	resp, err := t.Do(req.WithContext(httptrace.WithClientTrace(req.Context(), trace)))
+	if err != nil && !written.Load() {
+		return nil, UnwrittenError{err}
+	}
+	return resp, err
 }
 
 // A Try sends a prompt once.
@@ -105,7 +123,7 @@ func (t Target) ask(ctx context.Context, p wire.Prompt) (wire.Answer, error) {
 	if slices.ContainsFunc(p.Messages[0].Parts, func(part wire.Part) bool { return part.Base64 != nil }) {
 		t.AnnouncePictures(req.Header)
 	}
-	resp, err := t.Do(req)
+	resp, err := t.doTraced(req)
 	if err != nil {
 		return wire.Answer{}, err
 	}
@@ -165,7 +183,7 @@ func (t Target) Transcribe(ctx context.Context, sound []byte, filename string) (
 		return "", err
 	}
 	req.Header.Set("Content-Type", form.FormDataContentType())
-	resp, err := t.Do(req)
+	resp, err := t.doTraced(req)
 	if err != nil {
 		return "", err
 	}

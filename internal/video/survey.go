@@ -25,7 +25,7 @@ type Survey struct {
 	Length time.Duration `json:"length"`
 	// Step is the time between the frames that were compared.
 	Step time.Duration `json:"step"`
-	// Moments are the start, and each time at which the picture had changed.
+	// Moments are the start, and each time at which the picture had changed. There are none if the file has only sound.
 	Moments []time.Duration `json:"moments"`
 	// Sound means that there is some, and that it is not all silence.
 	Sound bool `json:"sound,omitzero"`
@@ -40,6 +40,9 @@ func (f *FFmpeg) survey(ctx context.Context, data []byte, mostPixels int64) (Sur
 	p, err := f.probe(ctx, data)
 	if err != nil {
 		return Survey{}, err
+	}
+	if p.hasSound && !p.hasPicture {
+		return Survey{Length: p.length, Sound: f.audible(ctx, data)}, context.Cause(ctx)
 	}
 	stepFor := func(samples time.Duration) time.Duration { return (p.length/samples/finestStep + 1) * finestStep }
 	w := watcher{step: stepFor(mostSamples), patience: min(max(p.length/MostFrames, 2*finestStep), longestWait)}

@@ -13,13 +13,17 @@ const (
 	VideoTooLarge    attachment.Reason = "it is over the limits for a video (4 hours, a million frames, 8192x4320 pixels); a shorter or smaller copy would work"
 	VideoTooSlow     attachment.Reason = "decoding it passed the limit of 2 minutes; a shorter or smaller copy would work"
 	VideoUndecodable attachment.Reason = "ffmpeg could not decode it, so it is damaged or in a rare format; as an MP4 with H.264 it would work"
+	OnlySilence      attachment.Reason = "it has no picture, and its sound is all silence"
 	NoVideoAtURL     attachment.Reason = "this model does not take video, and its address does not lead to a video file; the file itself would work"
 	NoFFmpeg         attachment.Reason = "this model does not take video, and ffmpeg, which would take frames and sound from it, is not installed. " +
 		"The user can install it (`apt install ffmpeg`, `brew install ffmpeg` or `winget install ffmpeg`), or attach stills"
 )
 
-// VideoConverted is the reason that the caller is given for a video that was not sent as it is.
-const VideoConverted attachment.Reason = "converted to frames"
+// The reasons that the caller is given for a video that was not sent as it is.
+const (
+	VideoConverted attachment.Reason = "converted to frames"
+	VideoOnlySound attachment.Reason = "it has only sound, which was taken out"
+)
 
 // VideoSound names a video's sound track.
 const VideoSound = "the video's sound"
@@ -45,7 +49,7 @@ func clock(d time.Duration) string {
 type Clip struct {
 	// Step is the time between the frames that were compared.
 	Length, Step time.Duration
-	// Shown of the Found frames follow.
+	// Shown of the Found frames follow. None is found in a file that has only sound.
 	Shown, Found int
 	// Asked means that they are those of the times that were asked for, without the sound.
 	Asked bool
@@ -55,6 +59,9 @@ type Clip struct {
 
 // Video returns the line that introduces a video's frames.
 func (f File) Video(c Clip) string {
+	if c.Found == 0 {
+		return "[" + f.Heading() + ", " + clock(c.Length) + " long. It has no picture, only the sound below.]"
+	}
 	lines := []string{"[" + f.Heading() + ", " + clock(c.Length) + " long. You have not seen it play."}
 	switch {
 	case c.Asked:

@@ -95,7 +95,7 @@ export function newCard({ label, request = "", reload }) {
     if (first) put(node, header);
     if (a.forgotten) return [...node.children].slice(1).forEach((child) => child.remove());
     draw(pictures, [a.id, a.figures, before?.id], () => figures(a, before));
-    draw(text, [a.text, a.outdated, a.now?.text, a.now?.by, a.now?.replaced], () => texts(a, label));
+    draw(text, [a.text, a.outdated, a.changed_figures, a.now?.text, a.now?.by, a.now?.replaced], () => texts(a, label));
     draw(about, a, () => provenance(a));
     const readable = a.width || (noun(a.media_type) === "Sound" && a.by);
     correct.hidden = reread.hidden = !readable;

@@ -7,13 +7,20 @@ import { byUser, reader } from "./words.js";
 export function texts(a, label) {
   const { now } = a;
   const nowLabel = now?.by === byUser ? "Your correction" : now?.by ? `Stored now, by ${reader(now.by)}` : "Stored now";
-  const nothing = a.fate === "inlined" ? "Nothing: it got the attachment itself." : "No text is stored.";
+  const absent = a.fate === "inlined" ? "Nothing: it got the attachment itself." : "No text is stored.";
+  const nothing = a.text_forgotten ? "This text is gone, since it told of a picture or sound that was forgotten." : absent;
   return [
-    a.outdated && pane("div.told.now", nowLabel, now.text, "No text."),
+    a.changed_figures && changedFigures(a.changed_figures),
+    a.outdated && now && pane("div.told.now", nowLabel, now.text, "No text."),
     pane("div.told", label, a.text, nothing, a.id),
     now?.replaced && el("details", {},
       el("summary", {}, `The reading behind your correction, by ${reader(now.replaced.by)}`), el("pre", { tabIndex: 0 }, now.replaced.text)),
   ];
+}
+
+function changedFigures(ids) {
+  return el("div.told.now", {}, el("header", {}, el("h4", {}, "Changed since")),
+    ids.map((id) => el("p", {}, "The reading of ", el("a", { href: `#${id}` }, id), " is now another.")));
 }
 
 function pane(selector, label, text, nothing, id) {
