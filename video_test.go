@@ -201,5 +201,6 @@ func TestAVideosContainerWithOnlySoundGivesItsTranscript(t *testing.T) {
 		wantIn(t, told, "It has no picture", "Call me back.")
 		wantNotIn(t, told, "frame")
 	}
-	wantIn(t, r.tell(videotest.Make(t, "quiet.mka", "-f lavfi -i anullsrc -t 1")).Told, "all silence")
+	r.send(lendeye.Chat, attaching("quiet.mka", "audio/x-matroska", videotest.Make(t, "quiet.mka", "-f lavfi -i anullsrc -t 1"))).ok(t, oneNoted)
+	wantIn(t, lastTurn(t, r.upstream).Text, "all silence")
 }

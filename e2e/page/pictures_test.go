@@ -53,7 +53,16 @@ func TestAScannedPDFShowsItsPagesWhichCanBeCorrected(t *testing.T) {
 	b.write("Dear Ada,")
 	b.press("Save")
 	b.awaitText("#attachment header", "corrected")
+	b.press("coder")
+	b.awaitText("#request .now", "is now another")
 	if told := s.send("coder", file); !strings.Contains(told, "Dear Ada,") {
 		t.Errorf("the model was told %q", told)
 	}
+	b.press("Open att_")
+	b.awaitText("#attachment header", "corrected")
+	b.press("Forget")
+	b.press("Forget for good")
+	b.awaitText("#attachment header", "Forgotten")
+	b.press("coder")
+	b.awaitText("#request .told", "This text is gone")
 }

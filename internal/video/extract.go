@@ -1,9 +1,14 @@
 package video
 
 import (
+	"bufio"
 	"bytes"
 	"context"
+	"encoding/binary"
+	"errors"
 	"fmt"
+	"io"
+	"math"
 	"time"
 )
 
@@ -54,9 +59,29 @@ func (f *FFmpeg) Sound(ctx context.Context, data []byte) ([]byte, error) {
 
 // audible reports whether the first sound track holds more than silence, in which transcribers
 // invent words. One that ffmpeg fails at is taken to, so that its loss is told.
+//
+// The samples are measured here, since ffmpeg 5.1's silenceremove filter can drop all of a loud WMA track.
 func (f *FFmpeg) audible(ctx context.Context, data []byte) bool {
-	samples, err := f.file(ctx, data, nil, []string{
-		"-map", "0:a:0", "-af", "silenceremove=start_periods=1:start_threshold=-60dB", "-frames:a", "1", "-f", "u8",
-	})
-	return err != nil || len(samples) > 0
+	return f.run(ctx, data, nil, []string{"-map", "0:a:0", "-ar", "8000", "-f", "s16le"}, readSilence) != nil
+}
+
+var errAudible = errors.New("the sound is not silence")
+
+// readSilence reads 16-bit samples to their end, or fails at the first stretch that is above -60 dB.
+func readSilence(r *bufio.Reader) error {
+	const stretch, quietest = 160, math.MaxInt16 / 1000
+	block := make([]byte, 2*stretch)
+	for {
+		n, err := io.ReadFull(r, block)
+		var energy int64
+		for i := 0; i+1 < n; i += 2 {
+			sample := int64(int16(binary.LittleEndian.Uint16(block[i:])))
+			energy += sample * sample
+		}
+		if energy > stretch*quietest*quietest {
+			return errAudible
+		} else if err != nil {
+			return nil // ffmpeg's exit status says whether that was the end
+		}
+	}
 }
