@@ -8,6 +8,8 @@ RACE = $(shell test "$$(go env CGO_ENABLED)" = 1 && command -v $$(go env CC) >/d
 # Long conversations of one request at a time, and work on many pixels, which the race detector only slows down.
 LONG := TestNoMixOfHiddenLimits|TestTwoHundredScreenshotsNever|TestEachRefusalIsRepaired|TestATurnEndsWellWhichever
 LONG := $(LONG)|TestTranscripts|TestAnyConversationIs|TestAScanThatLies|TestTheScannedPages|TestALoopOfSmall
+LONG := $(LONG)|TestTwoPicturesAreCompared|TestMeasurementsAddLittle|TestAFrameIsReadWhole|TestAnotherScreenOf
+LONG := $(LONG)|TestAReadingWithoutMeasurements|TestAPackageImportsOnly|TestAPreambleWithNoContent
 PIXELS = $(shell go list ./internal/ocr ./internal/measure)
 MODULES = . $(patsubst %/go.mod,%,$(wildcard e2e/*/go.mod))
 LINT = github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0

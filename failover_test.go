@@ -160,7 +160,7 @@ func TestTokensAreNeverReplayed(t *testing.T) {
 	}
 }
 
-func TestTheLastTargetsStreamIsNotHeldBack(t *testing.T) {
+func TestAPreambleWithNoContentReachesTheClientInTheEnd(t *testing.T) {
 	r := newRig(t, fake.Model{}, keys("", "a"))
 	r.upstream.Script = failingFor("a", fake.Reply{InStream: true, Hang: true})
 	path, body := fake.Request("messages", "m", showing(shot(1)), fake.Stream())

@@ -47,11 +47,13 @@ func testModels(t *testing.T, w wire.Name, blind, eye string) {
 	named, none := lendeye.Eyes{Models: []string{"b/eye"}}, lendeye.Eyes{Models: []string{}}
 	withEye := open(t, hidden, named)
 
-	t.Run("a picture that the server refuses is repaired", func(t *testing.T) {
-		liar := hidden["a"]
-		liar.Vision = new(true)
-		x := send(t, open(t, providers{"a": liar}, none), w, "a/blind", aboutParcel())
-		if x.want(t, lendeye.Described); len(x.Repairs) == 0 {
+	t.Run("a picture that the server refuses is repaired, and one that it drops is described", func(t *testing.T) {
+		refuses, provider := w != wire.Ollama, hidden["a"]
+		if refuses {
+			provider.Vision = new(true) // or the canary would find it out first
+		}
+		x := send(t, open(t, providers{"a": provider}, none), w, "a/blind", aboutParcel())
+		if x.want(t, lendeye.Described); refuses && len(x.Repairs) == 0 {
 			t.Error("there was no repair")
 		}
 	})

@@ -52,8 +52,8 @@ func wantAnswer(t *testing.T, w wire.Name, body []byte) {
 	}
 }
 
+// It runs alone, since a turn waits only some seconds for the canary and then sends the picture too.
 func TestTheOfficialSDKsInFront(t *testing.T) {
-	t.Parallel()
 	model := startGateway(t, startOllama(t))
 	script := func(name string) string {
 		source, err := os.ReadFile(name)

@@ -153,11 +153,12 @@ func TestPicturesAreFoundInCompressedBodies(t *testing.T) {
 }
 
 func TestEachEventArrivesBeforeTheNextIsSent(t *testing.T) {
+	const event = `data: {"choices":[{"delta":{"content":"%d"}}]}` + "\n\n"
 	next := make(chan struct{})
 	upstream := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "text/event-stream")
 		for i := range 3 {
-			fmt.Fprintf(w, "data: {\"n\":%d}\n\n", i)
+			fmt.Fprintf(w, event, i)
 			_ = http.NewResponseController(w).Flush()
 			select {
 			case <-next:
@@ -175,7 +176,7 @@ func TestEachEventArrivesBeforeTheNextIsSent(t *testing.T) {
 	defer resp.Body.Close()
 	events := bufio.NewReader(resp.Body)
 	for i := range 3 {
-		want := fmt.Sprintf("data: {\"n\":%d}\n\n", i)
+		want := fmt.Sprintf(event, i)
 		got := make([]byte, len(want))
 		if _, err := io.ReadFull(events, got); err != nil || string(got) != want {
 			t.Fatalf("got %q, %v", got, err)
