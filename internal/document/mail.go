@@ -177,18 +177,24 @@ func (u *unpacker) convertBodies(ctx context.Context, r *mailReader, bodies []ma
 	return texts, nil
 }
 
-// convertVersions returns the richest version that has words, and then those after it, which may have pictures.
+// convertVersions returns the richest version that has words, and then those after it that have pictures.
 func (u *unpacker) convertVersions(ctx context.Context, r *mailReader, versions [][]mailBody) (texts []*Document, failure error) {
 	for _, bodies := range slices.Backward(versions) {
 		more, err := u.convertBodies(ctx, r, bodies)
 		if _, isOwn := errors.AsType[attachment.Reason](err); err != nil && !isOwn {
 			return nil, err
 		}
-		if texts, failure = append(more, texts...), cmp.Or(failure, err); slices.ContainsFunc(more, hasWords) {
-			return texts, nil
+		if slices.ContainsFunc(more, hasWords) {
+			return append(more, slices.DeleteFunc(texts, lacksFigures)...), nil
 		}
+		texts, failure = append(more, texts...), cmp.Or(failure, err)
 	}
 	return texts, failure
+}
+
+func lacksFigures(d *Document) bool {
+	isFigure := func(b Block) bool { return b.Figure != "" }
+	return !slices.ContainsFunc(d.Sections, func(s Section) bool { return slices.ContainsFunc(s.Blocks, isFigure) })
 }
 
 // asideOrLink matches what a page without text still gives: its title, its remote pictures and their links.

@@ -203,7 +203,9 @@ func TestAMailsPlainTextIsGivenIfItsHTMLHasNoWords(t *testing.T) {
 		"", "<html><body>&nbsp;<hr></body></html>", "<title>News</title><script>show()</script>", inline,
 		`<a href="https://example.com/offer"><img src="https://example.com/a.png" alt="Banner"></a>`, strings.Repeat("<div>", 600),
 	} {
-		wantIn(t, textOf(t, mail(html), ""), "The code is 4471")
+		if got := textOf(t, mail(html), ""); !strings.Contains(got, "The code is 4471") || strings.Contains(got, "no text") {
+			t.Errorf("%.50s gave %s", html, got)
+		}
 	}
 	wantRedFigure(t, mail(inline), "")
 }
