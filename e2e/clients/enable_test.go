@@ -21,7 +21,7 @@ var resumes = map[string]string{
 	"opencode": `opencode run -m mine/text-model -c`,
 }
 
-func eachEnablableClient(t *testing.T, test func(*testing.T, client)) {
+func eachClientToEnable(t *testing.T, test func(*testing.T, client)) {
 	for _, c := range clients {
 		if resumes[c.name] != "" {
 			t.Run(c.name, func(t *testing.T) {
@@ -54,7 +54,7 @@ func (u *user) read(name string) string {
 }
 
 func TestAnEnabledClientTakesPicturesAndResumesAndIsRestored(t *testing.T) {
-	eachEnablableClient(t, func(t *testing.T, c client) {
+	eachClientToEnable(t, func(t *testing.T, c client) {
 		tool := fake.ToolCall{Name: c.mcp + "read_file", Arguments: `{"path":"notes.txt"}`}
 		u := newUser(t, c.read, tool, c.lookAgain())
 		u.env = append(u.env, "MY_KEY=dummy")
@@ -97,7 +97,7 @@ func TestAnEnabledClientTakesPicturesAndResumesAndIsRestored(t *testing.T) {
 }
 
 func TestAClientWithNoSettingsIsEnabledForAChatOnlyDefaultProvider(t *testing.T) {
-	eachEnablableClient(t, func(t *testing.T, c client) {
+	eachClientToEnable(t, func(t *testing.T, c client) {
 		u := newUser(t)
 		u.blind.ChatOnly = true
 		if c.name == "opencode" { // it has to be told a model

@@ -77,7 +77,7 @@ func doctorUpstream(u upstreamFlags, client string) (ref lendeye.Ref, findings [
 		dir, _ := os.Getwd()                  // without one, only a project's own settings are missed
 		dirs, _ := config.FindDirs(os.Getenv) // the settings' check reports it
 		setup, err := launch.Plan(launch.Request{
-			Args: []string{client}, Env: os.Environ(), Dir: dir, Enabled: launch.EnabledIn(dirs.State), Upstream: u.url, TempDir: os.TempDir(),
+			Args: []string{client}, Env: os.Environ(), Dir: dir, Records: launch.RecordsIn(dirs.State), Upstream: u.url, TempDir: os.TempDir(),
 			Route: func(string, string) string { return "http://" + defaultListen },
 		})
 		if err != nil {

@@ -67,21 +67,21 @@ func (a *app) serviceFindings(dirs config.Dirs) (findings []doctor.Finding) {
 }
 
 // planEnabled finds where a client's settings send its requests.
-func planEnabled(command string, enabled launch.Enabled, userOnly bool) (launch.Setup, error) {
+func planEnabled(command string, enabled launch.Records, userOnly bool) (launch.Setup, error) {
 	return launch.Plan(launch.Request{
-		Args: []string{command}, Env: os.Environ(), Enabled: enabled, UserOnly: userOnly, TempDir: os.TempDir(),
+		Args: []string{command}, Env: os.Environ(), Records: enabled, UserOnly: userOnly, TempDir: os.TempDir(),
 		Route: func(string, string) string { return "http://" + defaultListen },
 	})
 }
 
 // enabledFindings checks each client that is enabled, or whose settings say so.
 func enabledFindings(settings config.Config, dirs config.Dirs) (findings []doctor.Finding) {
-	enabled := launch.EnabledIn(dirs.State)
+	enabled := launch.RecordsIn(dirs.State)
 	add := func(level doctor.Level, text, fix string) {
 		findings = append(findings, doctor.Finding{Level: level, Topic: "enabled", Text: text, Fix: fix})
 	}
 	address, unusable := enabledAddress(settings)
-	for _, command := range launch.Enablable() {
+	for _, command := range launch.ClientsToEnable() {
 		again, disable := fmt.Sprintf("run `lendeye enable %s`", command), fmt.Sprintf("run `lendeye disable %s`", command)
 		routes, damaged := enabled.Routes(command)
 		setup, err := planEnabled(command, enabled, true)

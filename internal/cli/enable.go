@@ -27,7 +27,7 @@ in use, and the rest of each file is kept. ` + "`lendeye disable`" + ` undoes it
 If no proxy is running, the service is installed too.`,
 		Example: `  lendeye enable claude
   lendeye enable codex --upstream https://api.deepseek.com/v1`,
-		Args: oneClient, ValidArgs: launch.Enablable(),
+		Args: oneClient, ValidArgs: launch.ClientsToEnable(),
 		RunE: func(c *cobra.Command, args []string) error { return a.enable(c.Context(), args, upstream) },
 	}
 	c.Flags().StringVar(&upstream, "upstream", "", "send requests on to this base `URL` (default: the one in the client's settings)")
@@ -40,7 +40,7 @@ func (a *app) disableCommand() *cobra.Command {
 		Short: "Undo `lendeye enable`",
 		Long: `Put a client's files back as they were, byte for byte. Of a file that has been
 edited since, only lendeye's part is taken out.`,
-		Args: oneClient, ValidArgs: launch.Enablable(),
+		Args: oneClient, ValidArgs: launch.ClientsToEnable(),
 		RunE: func(_ *cobra.Command, args []string) error {
 			dirs, err := config.FindDirs(os.Getenv)
 			if err != nil {
@@ -53,7 +53,7 @@ edited since, only lendeye's part is taken out.`,
 
 func oneClient(c *cobra.Command, args []string) error {
 	if len(args) != 1 {
-		return fmt.Errorf("name one of %s, as in `%s claude`", strings.Join(launch.Enablable(), ", "), c.CommandPath())
+		return fmt.Errorf("name one of %s, as in `%s claude`", strings.Join(launch.ClientsToEnable(), ", "), c.CommandPath())
 	}
 	return nil
 }
@@ -79,7 +79,7 @@ func (a *app) enable(ctx context.Context, args []string, upstream string) error 
 	r.MCPCommand, r.MCPEnv = append([]string{program, "mcp"}, flags...), a.settingsVariables()
 
 	var noManager error
-	result, err := r.Enabled.Enable(r, address, func() error {
+	result, err := r.Records.Enable(r, address, func() error {
 		if proxyRuns(dirs, address) {
 			return nil
 		}
@@ -109,7 +109,7 @@ func (a *app) enable(ctx context.Context, args []string, upstream string) error 
 }
 
 func (a *app) disable(command string, dirs config.Dirs) error {
-	enabled := launch.EnabledIn(dirs.State)
+	enabled := launch.RecordsIn(dirs.State)
 	result, err := enabled.Disable(command)
 	if errors.Is(err, launch.ErrNotEnabled) {
 		if _, err := planEnabled(command, enabled, true); errors.Is(err, launch.ErrUnknownRoute) {

@@ -57,7 +57,7 @@ func checkPortIsFree(listen string) error {
 
 // enabledRoutes returns proxy.Options.Routes. The records are read for each request, so enabling
 // and disabling need no restart.
-func enabledRoutes(enabled launch.Enabled) func(path string) (*url.URL, string, error) {
+func enabledRoutes(enabled launch.Records) func(path string) (*url.URL, string, error) {
 	return func(path string) (*url.URL, string, error) {
 		if !strings.HasPrefix(path, launch.RoutePrefix) {
 			return nil, "", nil

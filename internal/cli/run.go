@@ -92,7 +92,7 @@ func (a *app) launchRequest(args []string, upstream string) (r launch.Request, s
 		r.Default = endpoints[0].BaseURL
 	}
 	dirs, err = config.FindDirs(os.Getenv)
-	r.Enabled = launch.EnabledIn(dirs.State)
+	r.Records = launch.RecordsIn(dirs.State)
 	return r, settings, dirs, err
 }
 

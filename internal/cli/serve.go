@@ -60,7 +60,7 @@ func (a *app) serve(ctx context.Context, rawUpstream, listen string) error {
 	if err != nil {
 		return err
 	}
-	enabled := launch.EnabledIn(dirs.State)
+	enabled := launch.RecordsIn(dirs.State)
 	var upstream *url.URL
 	if rawUpstream != "" {
 		if upstream, err = proxy.ParseUpstream(rawUpstream); err != nil {

@@ -142,7 +142,7 @@ func (a *app) serviceUninstall(ctx context.Context, dirs config.Dirs) error {
 	if err := manager.Check(); err != nil {
 		return fmt.Errorf("nothing was changed: %w; run this in the session that you installed it from", err)
 	}
-	for _, command := range launch.EnabledIn(dirs.State).Commands() {
+	for _, command := range launch.RecordsIn(dirs.State).Commands() {
 		if err := a.disable(command, dirs); err != nil {
 			return fmt.Errorf("the service stays, since %s still points at it: %w", command, err)
 		}
@@ -159,8 +159,8 @@ func (a *app) serviceUninstall(ctx context.Context, dirs config.Dirs) error {
 
 // checkNoOtherClient fails for a client that was enabled with another state folder, and so cannot be disabled here.
 func checkNoOtherClient(dirs config.Dirs) error {
-	for _, command := range launch.Enablable() {
-		if _, err := planEnabled(command, launch.EnabledIn(dirs.State), true); errors.Is(err, launch.ErrUnknownRoute) {
+	for _, command := range launch.ClientsToEnable() {
+		if _, err := planEnabled(command, launch.RecordsIn(dirs.State), true); errors.Is(err, launch.ErrUnknownRoute) {
 			return fmt.Errorf("the service stays as it is, since a client may need it. %w", err)
 		}
 	}

@@ -39,7 +39,7 @@ func claude(p *planner) {
 	p.standInKey(anthropicToken, getenv(anthropicToken), getenv("ANTHROPIC_API_KEY"), settings.string("apiKeyHelper"))
 	p.setenv(anthropicBaseURL, route)
 	env := tree{anthropicBaseURL: route}
-	if p.lasting == nil || hasHTTPProxy(getenv) || getenv("HTTPS_PROXY")+getenv("https_proxy") != "" {
+	if !p.enabling || hasHTTPProxy(getenv) || getenv("HTTPS_PROXY")+getenv("https_proxy") != "" {
 		noProxy := p.noProxy(theirs.string("NO_PROXY"), theirs.string("no_proxy"))
 		env["NO_PROXY"], env["no_proxy"] = noProxy, noProxy
 	}
@@ -61,7 +61,7 @@ func claude(p *planner) {
 		ours.set(extend(ours.list("permissions", "allow"), mcpTools("mcp__"+server+"__")...), "permissions", "allow")
 	}
 	mcp := nested(entry, "mcpServers", server)
-	if p.lasting != nil {
+	if p.enabling {
 		for _, name := range p.setup.changed {
 			ours.set(lookup(p.setup.Env, name), "env", name)
 		}
@@ -81,7 +81,7 @@ func claude(p *planner) {
 // key that goes with it is not overridden.
 func claudeIgnoresShell(p *planner, upstream string) {
 	shell := strings.TrimRight(p.getenv(anthropicBaseURL), "/")
-	if to, _, err := p.Enabled.Find(upstream); err == nil && shell != "" && shell != upstream && shell != to.URL {
+	if to, _, err := p.Records.Find(upstream); err == nil && shell != "" && shell != upstream && shell != to.URL {
 		p.warn("%s in this shell is ignored: Claude Code is enabled for %s. To change that, run `lendeye enable claude --upstream URL`",
 			anthropicBaseURL, config.RedactURL(to.URL))
 	}

@@ -21,7 +21,7 @@ func codex(p *planner) {
 		settings = merge(settings, codexOverride(override))
 	}
 	set := func(value any, path ...string) {
-		if p.lasting != nil {
+		if p.enabling {
 			p.keep(filepath.Join(home, "config.toml"), nested(value, path...))
 			return
 		}
@@ -78,10 +78,10 @@ func codex(p *planner) {
 	}
 	p.refuseHTTPProxy()
 	name := serverName(settings.tree("mcp_servers"))
-	if p.MCPURL == "" && p.MCPCommand == nil || name != server && p.lasting != nil {
+	if p.MCPURL == "" && p.MCPCommand == nil || name != server && p.enabling {
 		return
 	}
-	if name != server && p.Enabled.has("codex") {
+	if name != server && p.Records.has("codex") {
 		set(false, "mcp_servers", server, "enabled") // or the model gets each tool twice
 	}
 	// For a model in its catalog it would hide the tools behind a search.

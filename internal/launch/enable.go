@@ -42,21 +42,21 @@ const (
 	Removed
 )
 
-// Enablable lists the commands of the clients that can be enabled.
-func Enablable() (commands []string) {
+// ClientsToEnable lists the commands of the clients that can be enabled.
+func ClientsToEnable() (commands []string) {
 	for _, c := range clients {
-		if c.enablable {
+		if c.canEnable {
 			commands = append(commands, c.command)
 		}
 	}
 	return commands
 }
 
-func enablable(command string) (client, error) {
-	if c, _ := identify([]string{command}); c.enablable {
+func clientToEnable(command string) (client, error) {
+	if c, _ := identify([]string{command}); c.canEnable {
 		return c, nil
 	}
-	return client{}, fmt.Errorf("only %s can be enabled, and not %q: start that with `lendeye run`", strings.Join(Enablable(), ", "), command)
+	return client{}, fmt.Errorf("only %s can be enabled, and not %q: start that with `lendeye run`", strings.Join(ClientsToEnable(), ", "), command)
 }
 
 // Enable edits the files of the client in r.Args so that it goes through the proxy at a base URL,
@@ -64,12 +64,12 @@ func enablable(command string) (client, error) {
 //
 // ready is called when the edits are known to be possible, and before any is made. Its error
 // ends the call. After any error the client's files are as they were.
-func (s Enabled) Enable(r Request, proxyURL string, ready func() error) (Result, error) {
+func (s Records) Enable(r Request, proxyURL string, ready func() error) (Result, error) {
 	return s.enable(r, proxyURL, ready, "")
 }
 
-func (s Enabled) enable(r Request, proxyURL string, ready func() error, root string) (Result, error) {
-	c, err := enablable(r.Args[0])
+func (s Records) enable(r Request, proxyURL string, ready func() error, root string) (Result, error) {
+	c, err := clientToEnable(r.Args[0])
 	if err != nil {
 		return Result{}, err
 	}
@@ -88,13 +88,13 @@ func (s Enabled) enable(r Request, proxyURL string, ready func() error, root str
 	}
 	next := old.successor(r, files)
 	r.Upstream, r.Env = next.Upstream, slices.Concat(r.Env, next.Env)
-	r.Enabled, r.UserOnly, r.TempDir = s, true, s.folder(c.command)
+	r.Records, r.UserOnly, r.TempDir = s, true, s.folder(c.command)
 	r.Route = func(string, string) string { return proxyURL + RoutePrefix + c.command + "/" + rand.Text() }
 	p, err := newPlanner(r, root, nil)
 	if err != nil {
 		return Result{}, err
 	}
-	p.lasting, p.files = map[string]tree{}, files
+	p.enabling, p.files = true, files
 	for _, route := range old.Routes { // a session that is running keeps working
 		if strings.HasPrefix(route.URL, proxyURL+"/") {
 			p.routes[route.To] = route.URL
@@ -173,8 +173,8 @@ func (p *planner) edits(files pendingFiles) (edits []fileEdit, err error) {
 var ErrNotEnabled = errors.New("it is not enabled")
 
 // Disable takes our part out of a client's files.
-func (s Enabled) Disable(command string) (Result, error) {
-	c, err := enablable(command)
+func (s Records) Disable(command string) (Result, error) {
+	c, err := clientToEnable(command)
 	if err != nil {
 		return Result{}, err
 	}

@@ -22,11 +22,11 @@ const proxyURL = "http://127.0.0.1:8787"
 type home struct {
 	t       *testing.T
 	dir     string
-	enabled launch.Enabled
+	records launch.Records
 }
 
 func newHome(t *testing.T, all files) home {
-	h := home{t, t.TempDir(), launch.EnabledIn(t.TempDir())}
+	h := home{t, t.TempDir(), launch.RecordsIn(t.TempDir())}
 	for name, content := range all {
 		h.write(name, content)
 	}
@@ -59,13 +59,13 @@ func (h home) all() files {
 func (h home) request(u user) launch.Request {
 	return launch.Request{
 		Args: strings.Fields(u.args), Env: append(strings.Fields(u.env), "HOME="+h.dir), Dir: h.dir + "/project",
-		Upstream: u.upstream, Default: u.fallback, Enabled: h.enabled, MCPCommand: []string{"/my bin/lendeye", "mcp"},
+		Upstream: u.upstream, Default: u.fallback, Records: h.records, MCPCommand: []string{"/my bin/lendeye", "mcp"},
 		Route: func(string, string) string { return "http://run" },
 	}
 }
 
 func (h home) tryEnable(u user, ready error) (launch.Result, error) {
-	return launch.EnableUnder(h.enabled, h.request(u), proxyURL, func() error { return ready }, h.dir)
+	return launch.EnableUnder(h.records, h.request(u), proxyURL, func() error { return ready }, h.dir)
 }
 
 // enable returns where the client's first route leads.
@@ -74,7 +74,7 @@ func (h home) enable(u user) launch.Route {
 	if _, err := h.tryEnable(u, nil); err != nil {
 		h.t.Fatal(err)
 	}
-	routes, err := h.enabled.Routes(u.args)
+	routes, err := h.records.Routes(u.args)
 	if err != nil {
 		h.t.Fatal(err)
 	}
@@ -83,7 +83,7 @@ func (h home) enable(u user) launch.Route {
 
 func (h home) disable(command string) launch.Result {
 	h.t.Helper()
-	result, err := h.enabled.Disable(command)
+	result, err := h.records.Disable(command)
 	if err != nil {
 		h.t.Fatal(err)
 	}
@@ -140,7 +140,7 @@ func TestEnablingKeepsTheUpstreamAndDisablingLeavesNoTrace(t *testing.T) {
 			route := h.enable(c.user)
 			after := h.all()
 			text := fmt.Sprint(after)
-			if to, _, err := h.enabled.Find(route.URL + "/v1/x"); fmt.Sprint(to) != c.to || err != nil {
+			if to, _, err := h.records.Find(route.URL + "/v1/x"); fmt.Sprint(to) != c.to || err != nil {
 				t.Errorf("%s leads to %v: %v", route.URL, to, err)
 			}
 			for _, want := range append(c.has, route.URL) {
@@ -164,10 +164,10 @@ func TestEnablingKeepsTheUpstreamAndDisablingLeavesNoTrace(t *testing.T) {
 			if warnings := h.disable(c.args).Warnings; (len(warnings) > 0) != (c.upstream != "") {
 				t.Errorf("disabling warned %q", warnings)
 			}
-			if !maps.Equal(h.all(), before) || len(h.enabled.Commands()) > 0 {
+			if !maps.Equal(h.all(), before) || len(h.records.Commands()) > 0 {
 				t.Errorf("disabling left %s of %s", h.all(), before)
 			}
-			if _, _, err := h.enabled.Find(route.URL); err == nil {
+			if _, _, err := h.records.Find(route.URL); err == nil {
 				t.Error("the route is still there")
 			}
 		})
@@ -238,7 +238,7 @@ func TestAClientThatCannotBeEnabledIsLeftAsItWas(t *testing.T) {
 		if _, err := h.tryEnable(u, errors.New("no proxy")); err == nil || !strings.Contains(err.Error(), says) {
 			t.Errorf("%+v: %v, want %q", u, err, says)
 		}
-		if !maps.Equal(h.all(), before) || len(h.enabled.Commands()) > 0 {
+		if !maps.Equal(h.all(), before) || len(h.records.Commands()) > 0 {
 			t.Errorf("%+v was changed to %s", u, h.all())
 		}
 	}
@@ -246,11 +246,11 @@ func TestAClientThatCannotBeEnabledIsLeftAsItWas(t *testing.T) {
 
 func TestAFileThatChangesDuringEnablingIsNotOverwritten(t *testing.T) {
 	h := newHome(t, nil)
-	_, err := launch.EnableUnder(h.enabled, h.request(user{args: "claude"}), proxyURL, func() error {
+	_, err := launch.EnableUnder(h.records, h.request(user{args: "claude"}), proxyURL, func() error {
 		h.write(".claude/settings.json", `{"new":1}`)
 		return nil
 	}, h.dir)
-	if err == nil || h.read(".claude/settings.json") != `{"new":1}` || h.read(".claude.json") != "" || len(h.enabled.Commands()) > 0 {
+	if err == nil || h.read(".claude/settings.json") != `{"new":1}` || h.read(".claude.json") != "" || len(h.records.Commands()) > 0 {
 		t.Errorf("%v, and it left %s", err, h.all())
 	}
 }
@@ -260,7 +260,7 @@ func TestABrokenFileIsNotDisabledUntilItIsFixed(t *testing.T) {
 	h.enable(user{args: "codex"})
 	good := h.read(".codex/config.toml")
 	h.write(".codex/config.toml", good+"broken")
-	if _, err := h.enabled.Disable("codex"); err == nil || !strings.Contains(err.Error(), "config.toml, so fix it first") {
+	if _, err := h.records.Disable("codex"); err == nil || !strings.Contains(err.Error(), "config.toml, so fix it first") {
 		t.Fatal(err)
 	}
 	h.write(".codex/config.toml", good+"\n[projects.'/a']\ntrust_level = 'trusted'\n")

@@ -1,7 +1,7 @@
 // Package launch puts a coding client behind a proxy. It finds the upstream in
 // the user's own settings, points the client at the proxy, makes it send
 // pictures and adds the MCP tools. [Plan] does so for one run, and edits no file of
-// the user's. [Enabled.Enable] writes the same settings into the client's own files.
+// the user's. [Records.Enable] writes the same settings into the client's own files.
 //
 // Each client is one file, and one row in clients.
 package launch
@@ -22,24 +22,24 @@ type client struct {
 	recipe             func(*planner)
 	// wires are those on which it can be given a [Model].
 	wires []wire.Name
-	// enablable means that its recipe can make lasting settings.
-	enablable bool
+	// canEnable means that its recipe can make lasting settings.
+	canEnable bool
 	resume    resume
 	folders   folderFlag
 }
 
 var clients = []client{{
-	name: "Claude Code", command: "claude", npm: "@anthropic-ai/claude-code", recipe: claude, enablable: true,
+	name: "Claude Code", command: "claude", npm: "@anthropic-ai/claude-code", recipe: claude, canEnable: true,
 	wires:   []wire.Name{wire.Messages},
 	resume:  resume{"X-Claude-Code-Session-Id", []string{"--resume"}, []string{"--continue"}, []string{"--model", "--settings"}},
 	folders: folderFlag{names: []string{"--add-dir"}, several: true},
 }, {
-	name: "Codex", command: "codex", npm: "@openai/codex", recipe: codex, enablable: true,
+	name: "Codex", command: "codex", npm: "@openai/codex", recipe: codex, canEnable: true,
 	wires:   []wire.Name{wire.Responses},
 	resume:  resume{"Session-Id", []string{"resume"}, []string{"resume", "--last"}, []string{"-m", "--model", "-p", "--profile", "-c", "--config"}},
 	folders: folderFlag{names: []string{"--add-dir"}},
 }, {
-	name: "opencode", command: "opencode", npm: "opencode-ai", recipe: opencode, enablable: true,
+	name: "opencode", command: "opencode", npm: "opencode-ai", recipe: opencode, canEnable: true,
 	wires:  []wire.Name{wire.Chat, wire.Responses, wire.Messages, wire.Gemini},
 	resume: resume{"X-Session-Id", []string{"--session"}, []string{"--continue"}, []string{"-m", "--model"}},
 }, {
@@ -67,8 +67,8 @@ type Request struct {
 	Default  string // the upstream for a client that has neither a provider nor a login; may be empty
 	Model    *Model // if set, it takes the place of both, and of the client's own model
 	TempDir  string // private, for generated files
-	// Enabled tells what an enabled client's base URL stands for, so that no request passes two proxies.
-	Enabled Enabled
+	// Records tell what an enabled client's base URL stands for, so that no request passes two proxies.
+	Records Records
 	// UserOnly leaves out a project's settings, for the clients that can be enabled.
 	UserOnly bool
 

@@ -38,12 +38,12 @@ var opencodeSDKs = map[string]struct {
 // opencode merges OPENCODE_CONFIG_CONTENT over its files.
 func opencode(p *planner) {
 	ours := p.parse(opencodeContent, []byte(p.getenv(opencodeContent)))
-	if p.lasting != nil && ours["provider"] != nil {
+	if p.enabling && ours["provider"] != nil {
 		p.fail("the providers in %s would override what is written in its files: move them to a file, or use `lendeye run`", opencodeContent)
 	}
 	managed := opencodeRead(p, opencodeFiles(p.system("/etc/opencode", "/Library/Application Support/opencode", `C:\ProgramData\opencode`)))
 	settings := merge(opencodeRead(p, opencodePaths(p)), ours, managed)
-	if p.lasting != nil {
+	if p.enabling {
 		ours = tree{}
 	}
 	if p.Model != nil {
@@ -53,18 +53,18 @@ func opencode(p *planner) {
 	}
 	name := serverName(settings.tree("mcp"))
 	switch {
-	case name != server && p.lasting != nil:
+	case name != server && p.enabling:
 	case p.MCPCommand != nil:
 		ours.set(tree{"type": "local", "command": p.MCPCommand, "enabled": true}, "mcp", name)
 	case p.MCPURL != "":
 		ours.set(tree{"type": "remote", "url": p.MCPURL, "headers": p.mcpHeaders(), "oauth": false, "enabled": true}, "mcp", name)
 	}
-	if p.lasting != nil {
+	if p.enabling {
 		p.refuseHTTPProxy()
 		opencodeKeep(p, ours)
 		return
 	}
-	if name != server && p.Enabled.has("opencode") {
+	if name != server && p.Records.has("opencode") {
 		ours.set(false, "mcp", server, "enabled") // or the model gets each tool twice
 	}
 	p.setenv(opencodeContent, string(ours.json()))
@@ -120,7 +120,7 @@ func opencodeRoutes(p *planner, ours, settings, managed tree) {
 		}
 		names := settings.tree("provider", id, "models").keys()
 		// A variable cannot hold the whole catalog of every provider, nor a user's file a large one.
-		if all := provider.tree("models").keys(); i == 0 && (p.lasting == nil || len(all) <= opencodeMostModels) {
+		if all := provider.tree("models").keys(); i == 0 && (!p.enabling || len(all) <= opencodeMostModels) {
 			names = all
 		}
 		for _, model := range models {

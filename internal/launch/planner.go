@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -48,9 +47,9 @@ type planner struct {
 	defaulted bool      // so Upstream is the Default
 	wire      wire.Name // on which the client is to reach the Model
 
-	// lasting is set for enabling. It holds the settings that are to stay, by the path of their file.
-	lasting map[string]tree
-	files   pendingFiles // read in place of those on the disk
+	enabling bool            // the settings go into the user's files, and not to one run
+	lasting  map[string]tree // those settings, by the path of their file
+	files    pendingFiles    // read in place of those on the disk
 }
 
 func newPlanner(r Request, root string, args []string) (*planner, error) {
@@ -62,7 +61,7 @@ func newPlanner(r Request, root string, args []string) (*planner, error) {
 	for _, word := range r.MCPCommand {
 		ours[word] = true
 	}
-	return &planner{Request: r, root: root, args: slices.Clone(args), routes: map[Upstream]string{}, setup: Setup{
+	return &planner{Request: r, root: root, args: slices.Clone(args), routes: map[Upstream]string{}, lasting: map[string]tree{}, setup: Setup{
 		Env: slices.Clone(r.Env), Dir: r.Dir, Files: map[string][]byte{}, Links: map[string]string{}, ours: ours,
 	}}, nil
 }
@@ -73,7 +72,7 @@ func (p *planner) findsNothing(c client) bool {
 	if err != nil {
 		return false
 	}
-	trial.lasting, trial.files = maps.Clone(p.lasting), p.files
+	trial.enabling, trial.files = p.enabling, p.files
 	trial.Route = func(upstream, _ string) string { return upstream }
 	c.recipe(trial)
 	return trial.unset
@@ -137,7 +136,7 @@ var ErrUnknownRoute = errors.New("its settings point at an address from `lendeye
 
 // behind returns the upstream that an enabled client's base URL leads to.
 func (p *planner) behind(route string) Upstream {
-	to, _, err := p.Enabled.Find(route)
+	to, _, err := p.Records.Find(route)
 	if err != nil {
 		p.fail("%w", ErrUnknownRoute)
 	}
@@ -147,7 +146,7 @@ func (p *planner) behind(route string) Upstream {
 // refuseHTTPProxy fails if the client would send its requests for us to HTTP_PROXY, and its files
 // have no setting against that.
 func (p *planner) refuseHTTPProxy() {
-	if p.lasting == nil || !hasHTTPProxy(p.getenv) {
+	if !p.enabling || !hasHTTPProxy(p.getenv) {
 		return
 	}
 	theirs := strings.Split(strings.ReplaceAll(p.getenv("NO_PROXY")+","+p.getenv("no_proxy"), " ", ""), ",")

@@ -20,11 +20,11 @@ const RoutePrefix = "/lendeye-client/"
 // The files of a record. The proxy reads only the first, which is small.
 const routesFile, editsFile = "routes.json", "edits.json"
 
-// Enabled is the private folder that holds a record of each enabled client.
-type Enabled string
+// Records is the private folder that holds a record of each enabled client.
+type Records string
 
-// EnabledIn returns the folder that is in a state folder.
-func EnabledIn(stateDir string) Enabled { return Enabled(filepath.Join(stateDir, "enabled")) }
+// RecordsIn returns the folder that is in a state folder.
+func RecordsIn(stateDir string) Records { return Records(filepath.Join(stateDir, "enabled")) }
 
 // A Route is a base URL in an enabled client's files, and where the proxy sends its requests.
 type Route struct {
@@ -50,16 +50,16 @@ type fileEdit struct {
 }
 
 // Commands lists the clients that are enabled.
-func (s Enabled) Commands() []string {
-	return slices.DeleteFunc(Enablable(), func(command string) bool { return !s.has(command) })
+func (s Records) Commands() []string {
+	return slices.DeleteFunc(ClientsToEnable(), func(command string) bool { return !s.has(command) })
 }
 
-func (s Enabled) has(command string) bool {
+func (s Records) has(command string) bool {
 	return s != "" && exists(filepath.Join(s.folder(command), editsFile))
 }
 
 // Routes returns a client's routes, and none if it is not enabled.
-func (s Enabled) Routes(command string) ([]Route, error) {
+func (s Records) Routes(command string) ([]Route, error) {
 	var r record
 	err := s.load(command, routesFile, &r)
 	return r.Routes, err
@@ -67,7 +67,7 @@ func (s Enabled) Routes(command string) ([]Route, error) {
 
 // Find returns the upstream for a request's path under [RoutePrefix], and the part of the path
 // that chose it.
-func (s Enabled) Find(path string) (to Upstream, prefix string, err error) {
+func (s Records) Find(path string) (to Upstream, prefix string, err error) {
 	command, prefix, ok := parseRoute(path)
 	if !ok {
 		return to, "", errors.New("this is not an address that `lendeye enable` gave a client")
@@ -99,9 +99,9 @@ func parseRoute(address string) (command, prefix string, ok bool) {
 	return match[1], match[0], true
 }
 
-func (s Enabled) folder(command string) string { return filepath.Join(string(s), command) }
+func (s Records) folder(command string) string { return filepath.Join(string(s), command) }
 
-func (s Enabled) load(command, name string, into any) error {
+func (s Records) load(command, name string, into any) error {
 	path := filepath.Join(s.folder(command), name)
 	content, err := os.ReadFile(path)
 	if s == "" || errors.Is(err, fs.ErrNotExist) {
@@ -116,13 +116,13 @@ func (s Enabled) load(command, name string, into any) error {
 	return nil
 }
 
-func (s Enabled) read(command string) (r record, err error) {
+func (s Records) read(command string) (r record, err error) {
 	err = errors.Join(s.load(command, routesFile, &r), s.load(command, editsFile, &r.edits))
 	return r, err
 }
 
 // writes returns the files of a record, and those that a recipe has generated.
-func (s Enabled) writes(command string, r record, generated map[string][]byte) []*pendingFile {
+func (s Records) writes(command string, r record, generated map[string][]byte) []*pendingFile {
 	files := pendingFiles{}
 	put := func(path string, content []byte) {
 		files[path], _ = readPending(path) // writing it meets the same error
@@ -137,7 +137,7 @@ func (s Enabled) writes(command string, r record, generated map[string][]byte) [
 }
 
 // lock keeps two commands from editing at once.
-func (s Enabled) lock() (unlock func(), err error) {
+func (s Records) lock() (unlock func(), err error) {
 	lock := flock.New(filepath.Join(string(s), "lock"))
 	if err = os.MkdirAll(string(s), 0o700); err == nil {
 		err = lock.Lock()
