@@ -18,7 +18,9 @@ func TestAPackageImportsOnlyFromRowsBelowIt(t *testing.T) {
 	rows := []string{
 		"cmd demo",
 		"cli",
-		"proxy dashboard metrics mcpserver rpc launch service doctor eval",
+		"doctor",
+		"service",
+		"proxy dashboard metrics mcpserver rpc launch eval",
 		"root",
 		"deliver",
 		"prepare",

@@ -210,9 +210,13 @@ func WithEyesOf(ctx context.Context, r Report) context.Context {
 // directCall returns the context and job of a call whose caller will wait for the best
 // reading that can be had.
 func (e *Engine) directCall(ctx context.Context) (context.Context, reading.Job) {
+	registry := e.current.Load().registry
 	origin, _ := ctx.Value(originKey{}).(*upstream.Target)
+	if origin == nil {
+		origin = e.profiles.MostLocal(ctx, registry.ClientTargets(ctx))
+	}
 	job := reading.Job{
-		Registry: e.current.Load().registry, Origin: origin, Owner: Owner(ctx), Effort: reading.WaitForBest, Started: e.options.now(),
+		Registry: registry, Origin: origin, Owner: Owner(ctx), Effort: reading.WaitForBest, Started: e.options.now(),
 	}
 	job.Deadline = time.Now().Add(job.Timeout())
 	return budget.WithCaller(ctx, budget.Caller{Name: job.Owner}), job

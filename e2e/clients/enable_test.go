@@ -62,6 +62,9 @@ func TestAnEnabledClientTakesPicturesAndResumesAndIsRestored(t *testing.T) {
 		u.write(files{"project/notes.txt": "the word is quince"})
 		proxy := u.enable("lendeye enable "+c.name, "")
 
+		if c.name == "claude" { // as the user would answer its question
+			c.ask += " --allowedTools mcp__lendeye"
+		}
 		u.sh(c.ask)
 		turn := u.lastTurn()
 		wantIn(t, turn.Text, u.reading(redSize), u.reading(blueSize), u.reading(cornerSize), "call "+c.lookAgain().Name+" ", "the word is quince")
@@ -94,6 +97,33 @@ func TestAnEnabledClientTakesPicturesAndResumesAndIsRestored(t *testing.T) {
 			t.Error("the disabled client did not reach its provider")
 		}
 	})
+}
+
+func TestAnEnabledClaudeCodeAsksBeforeTheToolsReadAFileThatAProjectDenies(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, fake.ToolCall{Name: claude.mcp + "read_file", Arguments: `{"path":"secret.txt"}`},
+		fake.ToolCall{Name: claude.mcp + "understand_media", Arguments: `{"source":"secret.txt"}`})
+	u.write(claude.settings)
+	u.write(files{"project/secret.txt": "the word is quince", "project/.claude/settings.json": `{"permissions":{"deny":["Read(./secret.txt)"]}}`})
+	u.enable("lendeye enable claude", "")
+	u.sh(claude.ask)
+	if turn := u.lastTurn(); turn.ToolResults != 2 || strings.Contains(turn.Text, "quince") || !strings.Contains(tail(turn.Text), "permission") {
+		t.Errorf("after %d tool results the model was told:\n%s", turn.ToolResults, tail(turn.Text))
+	}
+}
+
+func TestAnEnabledClaudeCodeKeepsItsLoginFromTheProviderOfAnotherShell(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.enable("ANTHROPIC_BASE_URL=<URL> ANTHROPIC_AUTH_TOKEN=dummy lendeye enable claude", "")
+	for _, start := range []string{"", "lendeye run -- "} {
+		wantIn(t, u.sh("! CLAUDE_CODE_OAUTH_TOKEN=sk-ant-oat01-dummy "+start+claude.ask), "did not send your Anthropic login")
+	}
+	for _, call := range u.blind.Calls() {
+		if strings.Contains(fmt.Sprint(call.Header), "sk-ant-oat") {
+			t.Errorf("%s got the login", call.Path)
+		}
+	}
 }
 
 func TestAClientWithNoSettingsIsEnabledForAChatOnlyDefaultProvider(t *testing.T) {

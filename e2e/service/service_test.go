@@ -186,3 +186,33 @@ func TestAServiceThatCannotStartIsRemovedAndNoClientIsChanged(t *testing.T) {
 		t.Errorf("it left %s, and the key in %s", left, u.holding(eyesKey))
 	}
 }
+
+func TestRenewingTheServiceLetsALongAnswerEnd(t *testing.T) {
+	u := newUser(t, "bin")
+	begun := make(chan struct{})
+	var first sync.Once
+	u.blind.Script = func(c fake.Call) (reply *fake.Reply) {
+		if c.Purpose == fake.Turn && len(c.Pictures) == 0 {
+			first.Do(func() {
+				reply = &fake.Reply{Delay: 35 * time.Second}
+				close(begun)
+			})
+		}
+		return reply
+	}
+	u.logIn()
+	u.sh("lendeye enable claude")
+	var renewal sync.WaitGroup
+	renewal.Go(func() {
+		select {
+		case <-begun:
+		case <-t.Context().Done():
+		}
+		if out, err := u.try("lendeye service install"); err != nil {
+			t.Errorf("%v: %s", err, out)
+		}
+	})
+	u.wantReading(0xff0000)
+	renewal.Wait()
+	u.wantReading(0x00ff00)
+}

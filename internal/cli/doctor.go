@@ -13,6 +13,7 @@ import (
 	"github.com/lendeye/lendeye/internal/config"
 	"github.com/lendeye/lendeye/internal/doctor"
 	"github.com/lendeye/lendeye/internal/launch"
+	"github.com/lendeye/lendeye/internal/proxy"
 )
 
 func (a *app) doctorCommand() *cobra.Command {
@@ -78,7 +79,7 @@ func doctorUpstream(u upstreamFlags, client string) (ref lendeye.Ref, findings [
 		dirs, _ := config.FindDirs(os.Getenv) // the settings' check reports it
 		setup, err := launch.Plan(launch.Request{
 			Args: []string{client}, Env: os.Environ(), Dir: dir, Records: launch.RecordsIn(dirs.State), Upstream: u.url, TempDir: os.TempDir(),
-			Route: func(string, string) string { return "http://" + defaultListen },
+			Route: func(string, string) string { return "http://" + proxy.DefaultListen },
 		})
 		if err != nil {
 			add(doctor.Fault, err.Error(), "")

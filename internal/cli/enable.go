@@ -46,7 +46,7 @@ edited since, only lendeye's part is taken out.`,
 			if err != nil {
 				return err
 			}
-			return a.disable(args[0], dirs)
+			return a.disable(service.In(dirs.State), args[0])
 		},
 	}
 }
@@ -64,11 +64,11 @@ func (a *app) enable(ctx context.Context, args []string, upstream string) error 
 	if err != nil {
 		return err
 	}
-	address, err := enabledAddress(settings)
+	address, err := service.ClientAddress(settings)
 	if err != nil {
 		return err
 	}
-	program, err := ownProgram()
+	program, err := service.Program()
 	if err != nil {
 		return err
 	}
@@ -76,24 +76,25 @@ func (a *app) enable(ctx context.Context, args []string, upstream string) error 
 	if err != nil {
 		return err
 	}
-	r.MCPCommand, r.MCPEnv = append([]string{program, "mcp"}, flags...), a.settingsVariables()
+	r.MCPCommand, r.MCPEnv = append([]string{program, "mcp"}, flags...), service.Variables(a.settingsFrom)
 
+	s := service.In(dirs.State)
 	var noManager error
 	result, err := r.Records.Enable(r, address, func() error {
-		if proxyRuns(dirs, address) {
+		if s.ProxyRuns(address) {
 			return nil
 		}
-		if noManager = service.Native().Check(); noManager != nil {
-			return checkPortIsFree(strings.TrimPrefix(address, "http://")) // or the client's key would go there
+		if noManager = s.Manager.Check(); noManager != nil {
+			return service.CheckPortIsFree(strings.TrimPrefix(address, "http://")) // or the client's key would go there
 		}
-		return a.installService(ctx, settings, dirs)
+		return a.installService(ctx, s, settings)
 	})
 	if err != nil {
 		return err
 	}
 	a.printChanges(result)
 	for _, to := range result.Upstreams {
-		a.say("%s now goes through lendeye to %s.", result.Client, upstreamName(to, settings))
+		a.say("%s now goes through lendeye to %s.", result.Client, to.Name(settings.DefaultProvider))
 	}
 	if advice, bad := launch.Mismatch(result.Upstreams[0].URL, result.Upstreams[0].Wire); bad {
 		a.runNotice("warning: " + advice)
@@ -102,17 +103,16 @@ func (a *app) enable(ctx context.Context, args []string, upstream string) error 
 	serve := launch.Quote(slices.Concat([]string{"lendeye", "serve"}, flags)...)
 	if noManager != nil {
 		a.say("\n%s works only while the proxy runs, and %v.\nStart the proxy yourself, and keep it running:\n  %s", result.Client, noManager, serve)
-	} else if !serviceRuns(dirs) {
+	} else if !s.Runs() {
 		a.say("\n%s works only while your `lendeye serve` runs. To have it run from login, stop it and run `lendeye service install`.", result.Client)
 	}
 	return nil
 }
 
-func (a *app) disable(command string, dirs config.Dirs) error {
-	enabled := launch.RecordsIn(dirs.State)
-	result, err := enabled.Disable(command)
+func (a *app) disable(s service.Service, command string) error {
+	result, err := s.Clients.Disable(command)
 	if errors.Is(err, launch.ErrNotEnabled) {
-		if _, err := planEnabled(command, enabled, true); errors.Is(err, launch.ErrUnknownRoute) {
+		if err := s.CheckRecord(command); err != nil {
 			return err
 		}
 		a.say("%s is not enabled.", result.Client)
@@ -139,11 +139,4 @@ func (a *app) printChanges(result launch.Result) {
 	for _, warning := range result.Warnings {
 		a.runNotice("warning: " + warning)
 	}
-}
-
-func upstreamName(to launch.Upstream, settings config.Config) string {
-	if to.Default {
-		return strings.TrimSuffix("your default provider, "+settings.DefaultProvider, ", ")
-	}
-	return config.RedactURL(to.URL)
 }

@@ -4,6 +4,7 @@ package cli_test
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net"
@@ -93,6 +94,80 @@ func TestWithNoServiceManagerAnEnabledClientWorksThroughServe(t *testing.T) {
 	status, text := serveCall(t, http.MethodPost, route+path, "callers-key", body)
 	if status != http.StatusBadRequest || !strings.Contains(text, "no longer enabled") || len(u.provider.Calls(fake.Turn)) != 1 || u.settings() != u.original {
 		t.Errorf("the old route gave %d: %s\nthe settings are %s", status, text, u.settings())
+	}
+}
+
+func TestALoginDoesNotFollowARouteThatCameFromTheShell(t *testing.T) {
+	programs := os.Getenv("PATH")
+	u := newEnableUser(t)
+	writeFile(t, u.file, []byte("{}"))
+	t.Setenv("ANTHROPIC_BASE_URL", regexp.MustCompile(`http://[^"]+`).FindString(u.original))
+	exits(t, 0, "enable", "claude")
+	t.Setenv("ANTHROPIC_BASE_URL", "")
+	serve(t, "--listen", u.listen)
+	t.Setenv("PATH", programs) // for the client's script
+	run := runStart(t, filepath.Join(u.state, "run.log"))
+	for _, route := range []string{u.route(), run.route} {
+		u.provider.Reset()
+		path, body := fake.Request("messages", "coder", fake.User(fake.Image(fake.PNG(96, 64, 0xff0000))))
+		status, text := serveCall(t, http.MethodPost, route+path, "sk-ant-oat01-login", body)
+		if status != http.StatusBadRequest || len(u.provider.Calls()) > 0 {
+			t.Errorf("status %d, and the provider got %d calls", status, len(u.provider.Calls()))
+		}
+		wantIn(t, text, "did not send your Anthropic login", "ANTHROPIC_AUTH_TOKEN", "lendeye disable claude")
+		serveTurn(t, route, "callers-key", fake.Text("hello"))
+	}
+}
+
+func TestAnEnabledClientsToolsKeepALocalModelsFilesFromRemoteEyes(t *testing.T) {
+	u := newEnableUser(t)
+	// The eye stands behind a gateway, which a keyed server on this machine is taken for.
+	eye := new(fake.Provider)
+	local := fake.Start(t, &fake.Provider{Models: map[string]fake.Model{"*": {Blind: true}}, Script: func(c fake.Call) *fake.Reply {
+		if c.Purpose == fake.Listing {
+			return &fake.Reply{Body: `{"data":[{"id":"coder","owned_by":"llamacpp"}],"modalities":{"vision":false}}`}
+		}
+		return nil
+	}})
+	writeFile(t, "shot.png", fake.PNG(96, 64, 0xff0000))
+	settings := fmt.Sprintf("listen = '%s'\neyes.ocr = false\n[providers.cloud]\nbase_url = '%s/v1'\napi_key = 'k'\nmodels.looker.vision = true\n", u.listen, fake.Start(t, eye))
+	look := func(args ...string) {
+		t.Helper()
+		stdout, stderr, _ := lendeye(t, `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}
+{"jsonrpc":"2.0","method":"notifications/initialized"}
+{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"understand_media","arguments":{"source":"shot.png"}}}
+`, args...)
+		wantIn(t, stdout+stderr, `"id":2,"result"`)
+	}
+	for name, c := range map[string]struct{ client, lendeye string }{
+		"its own provider":     {fmt.Sprintf(`{"env":{"ANTHROPIC_BASE_URL":%q}}`, local), settings},
+		"the default provider": {"{}", fmt.Sprintf("default_provider = 'here'\n%s[providers.here]\nbase_url = '%s/v1'\n", settings, local)},
+	} {
+		writeFile(t, u.file, []byte(c.client))
+		writeFile(t, filepath.Join(u.state, "config.toml"), []byte(c.lendeye))
+		exits(t, 0, "enable", "claude")
+		var state struct {
+			MCPServers map[string]struct{ Args []string }
+		}
+		text, _ := os.ReadFile(filepath.Join(filepath.Dir(u.file), ".claude.json"))
+		if err := json.Unmarshal(text, &state); err != nil {
+			t.Fatal(err)
+		}
+		look(state.MCPServers["lendeye"].Args...)
+		if n := len(eye.Calls(fake.Reading)); n > 0 {
+			t.Errorf("%s: the remote eye was asked %d times", name, n)
+		}
+		exits(t, 0, "disable", "claude")
+	}
+	if _, stderr, status := lendeye(t, "", "mcp", "--client", "claude"); status != 1 || !strings.Contains(stderr, "no record of enabling") {
+		t.Errorf("for a client that is not enabled it ended with %d: %s", status, stderr)
+	}
+	// A provider that is no runtime, and refuses calls without the client's key, leaves that eye in use.
+	writeFile(t, u.file, []byte(u.original))
+	exits(t, 0, "enable", "claude")
+	look("mcp", "--client", "claude")
+	if len(eye.Calls(fake.Reading)) != 1 {
+		t.Error("the eye is not used for another provider either")
 	}
 }
 

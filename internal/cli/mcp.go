@@ -4,16 +4,19 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lendeye/lendeye"
 	"github.com/lendeye/lendeye/internal/config"
 	"github.com/lendeye/lendeye/internal/mcpserver"
+	"github.com/lendeye/lendeye/internal/service"
 )
 
 func (a *app) mcpCommand() *cobra.Command {
-	return a.stdioCommand(&cobra.Command{
+	var client string
+	c := a.stdioCommand(&cobra.Command{
 		Use:   "mcp",
 		Short: "Give a model tools to read files and to look again (MCP on stdio)",
 		Long: `Run an MCP server on standard input and output, for a client to start.
@@ -25,8 +28,19 @@ of hidden ones only pictures, audio and video.`,
 		Example: `  claude mcp add lendeye -- lendeye mcp
   lendeye mcp --workspace ~/project --eyes ollama/qwen3-vl`,
 	}, func(ctx context.Context, e *lendeye.Engine) error {
+		if client != "" {
+			dirs, err := config.FindDirs(os.Getenv)
+			if err != nil {
+				return err
+			}
+			if ctx, err = service.In(dirs.State).WithClient(ctx, client); err != nil {
+				return err
+			}
+		}
 		return mcpserver.Serve(ctx, e, version(), a.stdin, a.stdout)
 	})
+	c.Flags().StringVar(&client, "client", "", "choose eyes as for the provider of the enabled client `NAME`, so that a local model's files stay on this machine")
+	return c
 }
 
 // stdioCommand makes c a server on standard input and output, with an engine that

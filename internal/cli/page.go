@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lendeye/lendeye/internal/config"
+	"github.com/lendeye/lendeye/internal/service"
 )
 
 func (a *app) pageCommand() *cobra.Command {
@@ -54,7 +55,7 @@ func (a *app) printSecret(stateDir string) error {
 }
 
 func (a *app) page(stateDir string) error {
-	links := pageLinksIn(stateDir).running()
+	links := service.LinksIn(stateDir).Running()
 	if len(links) == 0 {
 		return errors.New("no proxy is running with the state folder " + stateDir +
 			": start one with `lendeye serve`. `lendeye run` gives its own page's link as it starts, and in run.log there")
@@ -74,7 +75,7 @@ func (a *app) page(stateDir string) error {
 func openInBrowser(stateDir, link string) error {
 	file := filepath.Join(stateDir, "page.html")
 	const redirect = `<!doctype html><meta http-equiv="refresh" content="0; url=%[1]s"><title>lendeye</title><a href="%[1]s">Open lendeye</a>`
-	if err := writePrivate(file, fmt.Sprintf(redirect, html.EscapeString(link))); err != nil {
+	if err := config.WritePrivate(file, fmt.Sprintf(redirect, html.EscapeString(link))); err != nil {
 		return err
 	}
 	address := url.URL{Scheme: "file", Path: path.Join("/", filepath.ToSlash(file))}

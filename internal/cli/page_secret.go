@@ -2,15 +2,14 @@ package cli
 
 import (
 	"crypto/rand"
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 
 	"github.com/gofrs/flock"
-	"github.com/natefinch/atomic"
+
+	"github.com/lendeye/lendeye/internal/config"
 )
 
 // secretForm is that of [rand.Text]. A file that holds anything else is replaced.
@@ -35,7 +34,7 @@ func loadSecret(stateDir string) (string, error) {
 		return secret, nil // another process was first
 	}
 	secret := rand.Text()
-	return secret, writePrivate(path, secret+"\n")
+	return secret, config.WritePrivate(path, secret+"\n")
 }
 
 // readSecret returns "" for a file that is missing, unreadable or damaged.
@@ -47,13 +46,4 @@ func readSecret(path string) string {
 	}
 	_ = os.Chmod(path, 0o600) // a copy may have lost its mode; a read-only folder keeps its own
 	return secret
-}
-
-// writePrivate writes a file in one step, for its owner alone to read.
-func writePrivate(path, text string) error {
-	// A file that is replaced would pass on its mode.
-	if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return atomic.WriteFile(path, strings.NewReader(text))
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/lendeye/lendeye/internal/config"
 	"github.com/lendeye/lendeye/internal/launch"
 	"github.com/lendeye/lendeye/internal/proxy"
+	"github.com/lendeye/lendeye/internal/service"
 )
 
 func (a *app) runCommand() *cobra.Command {
@@ -99,7 +100,7 @@ func (a *app) launchRequest(args []string, upstream string) (r launch.Request, s
 // run starts the client and sums up when it has ended. Ctrl-C is the client's, so
 // it does not end ctx.
 func (a *app) run(ctx context.Context, r launch.Request, settings config.Config, dirs config.Dirs) error {
-	file, err := openLog(filepath.Join(dirs.State, "run.log"))
+	file, err := service.OpenLog(filepath.Join(dirs.State, "run.log"))
 	if err != nil {
 		return fmt.Errorf("%w; set LENDEYE_HOME to a folder that you can write to", err)
 	}
@@ -112,7 +113,7 @@ func (a *app) run(ctx context.Context, r launch.Request, settings config.Config,
 	}
 	summary := tally.summary()
 	log.Info("the client has ended", "status", status, "summary", summary)
-	a.runNotice(summary + " (log: " + file.path + ")")
+	a.runNotice(summary + " (log: " + file.Path + ")")
 	if resume := setup.Resume(tally.conversation()); resume != nil && tally.posted.Load() {
 		a.runNotice("to resume through lendeye: " + a.runLine(r, resume))
 	}
@@ -161,7 +162,7 @@ func (a *app) runBehindProxy(ctx context.Context, r launch.Request, settings con
 	if setup, err = a.runPlan(r, settings); err != nil {
 		return setup, 0, err
 	}
-	routes, err := paths.forwarders(setup.Upstreams, r.Model, engine, log)
+	routes, err := paths.forwarders(setup, r.Model, engine, log)
 	if err != nil {
 		return setup, 0, err
 	}

@@ -34,15 +34,19 @@ func (p runPaths) pageURL() string { return p.base + "/" + p.page + "/" }
 
 // forwarders returns the handler of each upstream, by its place in a route's URL. With a model,
 // they all lead to that.
-func (p runPaths) forwarders(upstreams []launch.Upstream, model *launch.Model, engine *lendeye.Engine, log *slog.Logger) (map[string]http.Handler, error) {
+func (p runPaths) forwarders(setup launch.Setup, model *launch.Model, engine *lendeye.Engine, log *slog.Logger) (map[string]http.Handler, error) {
 	routes := map[string]http.Handler{}
-	for n, to := range upstreams {
+	for n, to := range setup.Upstreams {
+		route, enabled := setup.Routes[to]
 		to.Default = to.Default || model != nil
-		base, err := routeBase(to)
+		base, err := to.Base()
 		if err != nil {
 			return nil, err
 		}
 		forward := proxy.Forwarder(engine, log, func(in *url.URL) *url.URL { return proxy.Appended(base, "", in) })
+		if enabled {
+			forward = proxy.Admitting(route.Admit, forward)
+		}
 		if model != nil {
 			forward = pinned(forward, upstream.Pin{Provider: model.Provider, Model: model.Name})
 		}

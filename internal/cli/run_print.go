@@ -6,6 +6,7 @@ import (
 
 	"github.com/lendeye/lendeye/internal/config"
 	"github.com/lendeye/lendeye/internal/launch"
+	"github.com/lendeye/lendeye/internal/service"
 )
 
 // runByHand prints a set-up that needs no `run`: a `lendeye serve` for each
@@ -21,7 +22,7 @@ func (a *app) runByHand(r launch.Request, settings config.Config, dirs config.Di
 		return err
 	}
 	r.Route = runRoutes(func(n int) string { return "http://" + listen(n) })
-	r.MCPURL, r.MCPEnv = "http://"+listen(0)+"/mcp", a.settingsVariables()
+	r.MCPURL, r.MCPEnv = "http://"+listen(0)+"/mcp", service.Variables(a.settingsFrom)
 	if r.MCPToken, err = loadSecret(dirs.State); err != nil {
 		return fmt.Errorf("%w; set LENDEYE_HOME to a folder that you can write to", err)
 	}

@@ -16,12 +16,10 @@ import (
 
 	"github.com/lendeye/lendeye"
 	"github.com/lendeye/lendeye/internal/config"
-	"github.com/lendeye/lendeye/internal/launch"
 	"github.com/lendeye/lendeye/internal/ocr"
 	"github.com/lendeye/lendeye/internal/proxy"
+	"github.com/lendeye/lendeye/internal/service"
 )
-
-const defaultListen = "127.0.0.1:8787"
 
 func (a *app) serveCommand() *cobra.Command {
 	var upstream, listen string
@@ -46,7 +44,7 @@ also serves MCP at /mcp and Prometheus metrics at /metrics.`,
 		},
 	}
 	c.Flags().StringVar(&upstream, "upstream", "", "the base `URL` that the client used before")
-	c.Flags().StringVar(&listen, "listen", "", "listen on `ADDR` (default "+defaultListen+")")
+	c.Flags().StringVar(&listen, "listen", "", "listen on `ADDR` (default "+proxy.DefaultListen+")")
 	a.eyesFlag(c)
 	return c
 }
@@ -60,17 +58,17 @@ func (a *app) serve(ctx context.Context, rawUpstream, listen string) error {
 	if err != nil {
 		return err
 	}
-	enabled := launch.RecordsIn(dirs.State)
+	alwaysOn := service.In(dirs.State)
 	var upstream *url.URL
 	if rawUpstream != "" {
 		if upstream, err = proxy.ParseUpstream(rawUpstream); err != nil {
 			return err
 		}
-	} else if len(settings.Providers) == 0 && len(enabled.Commands()) == 0 && !a.inService {
+	} else if len(settings.Providers) == 0 && len(alwaysOn.Clients.Commands()) == 0 && !a.inService {
 		return errors.New("there is nowhere to send requests: give --upstream URL, or add a provider with `lendeye provider add`")
 	}
-	listen = cmp.Or(listen, settings.Listen, defaultListen)
-	if err := checkExposure(listen, settings); err != nil {
+	listen = cmp.Or(listen, settings.Listen, proxy.DefaultListen)
+	if err := proxy.CheckExposure(listen, settings); err != nil {
 		return err
 	}
 	log := newLogger(a.stderr, settings, slog.LevelInfo)
@@ -84,7 +82,7 @@ func (a *app) serve(ctx context.Context, rawUpstream, listen string) error {
 		return err
 	}
 	secret := serveSecret(dirs.State, log)
-	p := proxy.New(proxy.Options{Engine: engine, Upstream: upstream, Routes: enabledRoutes(enabled), Own: own.routeWithEyes, Secret: secret, Public: own.public, Logger: log})
+	p := proxy.New(proxy.Options{Engine: engine, Upstream: upstream, Routes: alwaysOn.Route, Own: own.routeWithEyes, Secret: secret, Public: own.public, Logger: log})
 	p.SetTokens(settings.AccessTokens)
 	p.SetOrigins(settings.AllowedOrigins)
 
@@ -123,18 +121,6 @@ func (a *app) serve(ctx context.Context, rawUpstream, listen string) error {
 // fixed returns the settings that are read only at the start.
 func fixed(c config.Config) [6]any {
 	return [...]any{c.Listen, c.Store, c.StoreSize, c.TLSCert, c.TLSKey, c.LogFormat}
-}
-
-// checkExposure refuses to serve other machines without access tokens.
-func checkExposure(listen string, settings config.Config) error {
-	host, _, err := net.SplitHostPort(listen)
-	if err != nil {
-		return fmt.Errorf("--listen %q is not HOST:PORT, such as %s", listen, defaultListen)
-	}
-	if !proxy.IsLoopback(host) && len(settings.AccessTokens) == 0 {
-		return fmt.Errorf("listening on %s would let other machines use this proxy's keys: set access_tokens in the settings, or listen on %s", listen, defaultListen)
-	}
-	return nil
 }
 
 func listenOn(listen string, settings config.Config) (l net.Listener, address string, err error) {

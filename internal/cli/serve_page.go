@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/lendeye/lendeye/internal/proxy"
+	"github.com/lendeye/lendeye/internal/service"
 )
 
 // serveSecret returns the stored secret, or else one that lasts as long as the process.
@@ -41,7 +42,7 @@ func pageLink(address, secret string, hasTokens bool) string {
 
 // publishLink lets `lendeye page` find a link, until ctx ends or withdraw is called.
 func publishLink(ctx context.Context, stateDir, link string, log *slog.Logger) (withdraw func()) {
-	remove, err := pageLinksIn(stateDir).add(link)
+	remove, err := service.LinksIn(stateDir).Add(link)
 	if err != nil {
 		log.Warn("`lendeye page` will not find this proxy, so use the link in this log", "error", err)
 		return func() {}

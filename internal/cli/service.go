@@ -2,22 +2,16 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lendeye/lendeye/internal/config"
-	"github.com/lendeye/lendeye/internal/launch"
+	"github.com/lendeye/lendeye/internal/doctor"
 	"github.com/lendeye/lendeye/internal/service"
 )
-
-// serviceWait is how long the service gets to start or to stop.
-const serviceWait = 30 * time.Second
 
 func (a *app) serviceCommand() *cobra.Command {
 	c := &cobra.Command{
@@ -32,13 +26,13 @@ Install again after changing one of them, or after an upgrade.`,
 		Args: cobra.NoArgs,
 		RunE: func(c *cobra.Command, _ []string) error { return c.Help() },
 	}
-	sub := func(use, short string, run func(context.Context, config.Dirs) error) {
+	sub := func(use, short string, run func(context.Context, service.Service) error) {
 		c.AddCommand(&cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(c *cobra.Command, _ []string) error {
 			dirs, err := config.FindDirs(os.Getenv)
 			if err != nil {
 				return err
 			}
-			return run(c.Context(), dirs)
+			return run(c.Context(), service.In(dirs.State))
 		}})
 	}
 	sub("install", "Install the service and start it, or renew it", a.serviceInstall)
@@ -48,8 +42,23 @@ Install again after changing one of them, or after an upgrade.`,
 	return c
 }
 
-func (a *app) serviceInstall(ctx context.Context, dirs config.Dirs) error {
-	if err := service.Native().Check(); err != nil {
+// serviceRunCommand is what the service manager starts.
+func (a *app) serviceRunCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "run STATE_FOLDER", Hidden: true, Args: cobra.ExactArgs(1),
+		RunE: func(c *cobra.Command, args []string) error {
+			ctx, stop := interruptible(c.Context())
+			defer stop()
+			return service.In(args[0]).Run(ctx, func(ctx context.Context, configFile string, log service.Log) error {
+				inService := &app{stderr: log, configFile: configFile, inService: true}
+				return inService.serve(ctx, "", "")
+			})
+		},
+	}
+}
+
+func (a *app) serviceInstall(ctx context.Context, s service.Service) error {
+	if err := s.Manager.Check(); err != nil {
 		return fmt.Errorf("%w: keep `lendeye serve` running by other means", err)
 	}
 	a = a.withServiceConfig()
@@ -57,10 +66,10 @@ func (a *app) serviceInstall(ctx context.Context, dirs config.Dirs) error {
 	if err != nil {
 		return err
 	}
-	if err := a.installService(ctx, settings, dirs); err != nil {
+	if err := a.installService(ctx, s, settings); err != nil {
 		return err
 	}
-	for _, f := range enabledFindings(settings, dirs) {
+	for _, f := range doctor.Clients(s, settings) {
 		if f.Fix != "" {
 			a.runNotice("warning: " + f.Text + ": " + f.Fix)
 		}
@@ -68,60 +77,33 @@ func (a *app) serviceInstall(ctx context.Context, dirs config.Dirs) error {
 	return nil
 }
 
-// installService puts the service in place of any earlier one, and waits until it listens.
-func (a *app) installService(ctx context.Context, settings config.Config, dirs config.Dirs) error {
-	listen, err := fixedListen(settings)
+func (a *app) installService(ctx context.Context, s service.Service, settings config.Config) error {
+	listen, err := service.Listen(settings)
 	if err != nil {
 		return err
 	}
-	address := "http://" + listen
-	if !serviceRuns(dirs) || !proxyRuns(dirs, address) {
-		if err := checkPortIsFree(listen); err != nil {
-			return err
-		}
-	}
-	program, err := ownProgram()
+	setup, err := service.NewSetup(version(), a.configFile, a.settingsFrom)
 	if err != nil {
 		return err
 	}
-	setup, err := a.newServiceSetup(program)
-	if err != nil {
+	a.sayIfRunning(s)
+	if err := s.Install(ctx, setup, settings); err != nil {
 		return err
 	}
-	manager := service.Native()
-	renewing := manager.Installed() != ""
-	if _, err := loadServiceSetup(dirs.State); renewing && err != nil { // it has another state folder
-		if err := checkNoOtherClient(dirs); err != nil {
-			return err
-		}
-	}
-	if err := removeService(ctx, manager, dirs); err != nil {
-		return err
-	}
-	if err := setup.save(dirs.State); err != nil {
-		return err
-	}
-	log := serviceLog(dirs.State)
-	logged := fileSize(log)
-	if err = manager.Install([]string{program, "service", "run", dirs.State}); err == nil {
-		waitFor(ctx, func() bool { return proxyRuns(dirs, address) || serviceFailure(log, logged) != "" })
-		if !proxyRuns(dirs, address) {
-			err = fmt.Errorf("the service did not start; its log is %s\n%s", log, serviceFailure(log, logged))
-		}
-	}
-	if err != nil && !renewing {
-		return errors.Join(err, removeService(ctx, manager, dirs))
-	} else if err != nil {
-		return err
-	}
-	a.say("Installed %s. The proxy runs at %s, now and from each login.", manager.Installed(), listen)
-	a.say("It has this shell's %s, saved in %s for you alone to read.", strings.Join(setup.names(), ", "), serviceSetupPath(dirs.State))
+	a.say("Installed %s. The proxy runs at %s, now and from each login.", s.Manager.Installed(), listen)
+	a.say("It has this shell's %s, saved in %s for you alone to read.", strings.Join(setup.Names(), ", "), s.SetupPath())
 	return nil
 }
 
-func (a *app) serviceStatus(context.Context, config.Dirs) error {
+func (a *app) sayIfRunning(s service.Service) {
+	if s.Runs() {
+		a.say("The running service first finishes any answers under way.")
+	}
+}
+
+func (a *app) serviceStatus(_ context.Context, s service.Service) error {
 	findings := a.alwaysOnFindings()
-	if service.Native().Installed() != "" {
+	if s.Manager.Installed() != "" {
 		return a.printFindings(findings, false)
 	}
 	a.say("The service is not installed. `lendeye service install` installs it.")
@@ -131,63 +113,43 @@ func (a *app) serviceStatus(context.Context, config.Dirs) error {
 	return exitStatus(1)
 }
 
-// serviceUninstall removes the service only once no client points at it.
-func (a *app) serviceUninstall(ctx context.Context, dirs config.Dirs) error {
-	manager := service.Native()
-	where := manager.Installed()
+func (a *app) serviceUninstall(ctx context.Context, s service.Service) error {
+	where := s.Manager.Installed()
+	a.sayIfRunning(s)
+	if err := s.Uninstall(ctx, func(command string) error { return a.disable(s, command) }); err != nil {
+		return err
+	}
 	if where == "" {
 		a.say("The service is not installed.")
-		return removeService(ctx, manager, dirs)
-	}
-	if err := manager.Check(); err != nil {
-		return fmt.Errorf("nothing was changed: %w; run this in the session that you installed it from", err)
-	}
-	for _, command := range launch.RecordsIn(dirs.State).Commands() {
-		if err := a.disable(command, dirs); err != nil {
-			return fmt.Errorf("the service stays, since %s still points at it: %w", command, err)
-		}
-	}
-	if err := checkNoOtherClient(dirs); err != nil {
-		return err
-	}
-	if err := removeService(ctx, manager, dirs); err != nil {
-		return err
-	}
-	a.say("Removed %s, and the variables that were saved for it. Your settings and the store stay.", where)
-	return nil
-}
-
-// checkNoOtherClient fails for a client that was enabled with another state folder, and so cannot be disabled here.
-func checkNoOtherClient(dirs config.Dirs) error {
-	for _, command := range launch.ClientsToEnable() {
-		if _, err := planEnabled(command, launch.RecordsIn(dirs.State), true); errors.Is(err, launch.ErrUnknownRoute) {
-			return fmt.Errorf("the service stays as it is, since a client may need it. %w", err)
-		}
+	} else {
+		a.say("Removed %s, and the variables that were saved for it. Your settings and the store stay.", where)
 	}
 	return nil
 }
 
-// removeService leaves neither a definition, a saved environment nor a process.
-func removeService(ctx context.Context, manager service.Manager, dirs config.Dirs) error {
-	if manager.Installed() != "" {
-		if err := manager.Uninstall(); err != nil {
-			return err
-		}
+// alwaysOnFindings checks the service and the enabled clients, where there are any.
+func (a *app) alwaysOnFindings() []doctor.Finding {
+	dirs, err := config.FindDirs(os.Getenv)
+	if err != nil {
+		return nil // the settings' check reports it
 	}
-	if err := os.Remove(serviceSetupPath(dirs.State)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
+	a = a.withServiceConfig()
+	settings, err := a.settings()
+	if err != nil { // this shell may lack a variable that the proxy has
+		path, _ := a.configPath()
+		settings, _ = config.Draft(path)
 	}
-	if waitFor(ctx, func() bool { return !serviceRuns(dirs) }); serviceRuns(dirs) {
-		return errors.New("the service is still finishing its answers: try again in two minutes")
-	}
-	return nil
+	s := service.In(dirs.State)
+	return append(doctor.Service(s, version(), a.settingsFrom), doctor.Clients(s, settings)...)
 }
 
-// waitFor returns when something holds, or has not come about in time.
-func waitFor(ctx context.Context, holds func() bool) {
-	ctx, cancel := context.WithTimeout(ctx, serviceWait)
-	defer cancel()
-	for !holds() && ctx.Err() == nil {
-		time.Sleep(20 * time.Millisecond)
+// withServiceConfig returns the app with the settings file that the service was installed with,
+// unless it has been given one.
+func (a *app) withServiceConfig() *app {
+	with := *a
+	if dirs, err := config.FindDirs(os.Getenv); err == nil && a.configFile == "" {
+		setup, _ := service.In(dirs.State).Setup() // without a service, the usual file counts
+		with.configFile = setup.ConfigFile
 	}
+	return &with
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/lendeye/lendeye/internal/wire"
 )
 
-const anthropicBaseURL, anthropicToken = "ANTHROPIC_BASE_URL", "ANTHROPIC_AUTH_TOKEN"
+const anthropicBaseURL, anthropicToken, anthropicKey = "ANTHROPIC_BASE_URL", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY"
 
 // claude is routed for a run through --settings, because "env" in any settings file beats
 // the real environment. Only the last --settings counts, so ours holds the user's.
@@ -36,7 +36,7 @@ func claude(p *planner) {
 	upstream := p.orVendor(cmp.Or(config.Unversioned(p.Upstream), getenv(anthropicBaseURL)), "https://api.anthropic.com", loggedIn)
 	claudeIgnoresShell(p, upstream)
 	route := p.route(upstream, wire.Messages)
-	p.standInKey(anthropicToken, getenv(anthropicToken), getenv("ANTHROPIC_API_KEY"), settings.string("apiKeyHelper"))
+	p.standInKey(anthropicToken, getenv(anthropicToken), getenv(anthropicKey), settings.string("apiKeyHelper"))
 	p.setenv(anthropicBaseURL, route)
 	env := tree{anthropicBaseURL: route}
 	if !p.enabling || hasHTTPProxy(getenv) || getenv("HTTPS_PROXY")+getenv("https_proxy") != "" {
@@ -57,7 +57,8 @@ func claude(p *planner) {
 	} else if p.MCPURL != "" {
 		entry = tree{"type": "http", "url": p.MCPURL, "headers": p.mcpHeaders(), "alwaysLoad": true}
 	}
-	if entry != nil && !slices.ContainsFunc(append(layers, managed), claudeGuardsReads) {
+	// Both tools read paths. A lasting approval would hold in every project, whatever its rules.
+	if entry != nil && !p.enabling && !slices.ContainsFunc(append(layers, managed), claudeGuardsReads) {
 		ours.set(extend(ours.list("permissions", "allow"), mcpTools("mcp__"+server+"__")...), "permissions", "allow")
 	}
 	mcp := nested(entry, "mcpServers", server)
@@ -68,7 +69,10 @@ func claude(p *planner) {
 		p.keep(filepath.Join(p.folder("CLAUDE_CONFIG_DIR", ".claude"), "settings.json"), ours)
 		if state.get("mcpServers", server) == nil {
 			p.keep(statePath, mcp)
+		} else {
+			p.warnOfOwnServer("claude", state.tree("mcpServers", server))
 		}
+		claudeKeyInShell(p, settings)
 		return
 	}
 	if entry != nil { // without "=" the flag swallows the prompt
@@ -81,16 +85,30 @@ func claude(p *planner) {
 // key that goes with it is not overridden.
 func claudeIgnoresShell(p *planner, upstream string) {
 	shell := strings.TrimRight(p.getenv(anthropicBaseURL), "/")
-	if to, _, err := p.Records.Find(upstream); err == nil && shell != "" && shell != upstream && shell != to.URL {
+	if route, _, err := p.Records.Find(upstream); err == nil && shell != "" && shell != upstream && shell != route.To.URL {
 		p.warn("%s in this shell is ignored: Claude Code is enabled for %s. To change that, run `lendeye enable claude --upstream URL`",
-			anthropicBaseURL, config.RedactURL(to.URL))
+			anthropicBaseURL, config.RedactURL(route.To.URL))
+	}
+}
+
+// claudeKeyInShell warns that the route will outlast the shell, and the key that goes with it will not.
+func claudeKeyInShell(p *planner, settings tree) {
+	if cmp.Or(settings.string("env", anthropicToken), settings.string("env", anthropicKey), settings.string("apiKeyHelper")) != "" {
+		return
+	}
+	for _, name := range []string{anthropicToken, anthropicKey} {
+		if p.getenv(name) != "" {
+			p.warn("the key is only in this shell's %s, and is not copied. Without it Claude Code falls back on its Anthropic login: "+
+				"set it in your shell's profile, or under \"env\" in Claude Code's settings.json", name)
+			return
+		}
 	}
 }
 
 // claudeModel returns the variables that give every role to the Model.
 func claudeModel(p *planner) tree {
 	p.dropModelFlag("--model")
-	env := tree{anthropicToken: server, "ANTHROPIC_API_KEY": ""}
+	env := tree{anthropicToken: server, anthropicKey: ""}
 	for _, role := range []string{
 		"ANTHROPIC_MODEL", "CLAUDE_CODE_SUBAGENT_MODEL", "ANTHROPIC_SMALL_FAST_MODEL",
 		"ANTHROPIC_DEFAULT_HAIKU_MODEL", "ANTHROPIC_DEFAULT_SONNET_MODEL", "ANTHROPIC_DEFAULT_OPUS_MODEL",
@@ -100,7 +118,7 @@ func claudeModel(p *planner) tree {
 	if p.Model.Window > 0 {
 		env["CLAUDE_CODE_MAX_CONTEXT_TOKENS"] = strconv.Itoa(p.Model.Window)
 	}
-	p.setenv("ANTHROPIC_API_KEY", "") // or it asks whether to use that key
+	p.setenv(anthropicKey, "") // or it asks whether to use that key
 	return env
 }
 

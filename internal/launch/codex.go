@@ -78,7 +78,11 @@ func codex(p *planner) {
 	}
 	p.refuseHTTPProxy()
 	name := serverName(settings.tree("mcp_servers"))
-	if p.MCPURL == "" && p.MCPCommand == nil || name != server && p.enabling {
+	if p.MCPURL == "" && p.MCPCommand == nil {
+		return
+	}
+	if name != server && p.enabling {
+		p.warnOfOwnServer("codex", settings.tree("mcp_servers", server))
 		return
 	}
 	if name != server && p.Records.has("codex") {

@@ -60,7 +60,8 @@ func clientToEnable(command string) (client, error) {
 }
 
 // Enable edits the files of the client in r.Args so that it goes through the proxy at a base URL,
-// and starts r.MCPCommand for its tools. A second call takes the place of the first.
+// and starts r.MCPCommand, with --client and its command, for its tools. A second call takes the
+// place of the first.
 //
 // ready is called when the edits are known to be possible, and before any is made. Its error
 // ends the call. After any error the client's files are as they were.
@@ -89,6 +90,7 @@ func (s Records) enable(r Request, proxyURL string, ready func() error, root str
 	next := old.successor(r, files)
 	r.Upstream, r.Env = next.Upstream, slices.Concat(r.Env, next.Env)
 	r.Records, r.UserOnly, r.TempDir = s, true, s.folder(c.command)
+	r.MCPCommand = slices.Concat(r.MCPCommand, []string{"--client", c.command})
 	r.Route = func(string, string) string { return proxyURL + RoutePrefix + c.command + "/" + rand.Text() }
 	p, err := newPlanner(r, root, nil)
 	if err != nil {
@@ -107,7 +109,7 @@ func (s Records) enable(r Request, proxyURL string, ready func() error, root str
 		if isProxy(to.URL, proxyURL) {
 			return Result{}, fmt.Errorf("%s already points at a lendeye proxy, and would go through two: give its provider's base URL with --upstream", c.name)
 		}
-		next.Routes = append(next.Routes, Route{URL: p.routes[to], To: to})
+		next.Routes = append(next.Routes, Route{URL: p.routes[to], To: to, TakesLogin: p.takesLogin(c, to)})
 	}
 	if next.edits, err = p.edits(files); err != nil {
 		return Result{}, err
@@ -144,6 +146,14 @@ func (old record) successor(r Request, files pendingFiles) record {
 // keep adds settings that are to last in one of the user's files.
 func (p *planner) keep(path string, settings tree) {
 	p.lasting[path] = merge(p.lasting[path], settings)
+}
+
+// warnOfOwnServer says what a `lendeye mcp` that the user has added lacks.
+func (p *planner) warnOfOwnServer(command string, entry tree) {
+	if bytes.Contains(entry.json(), []byte("--client")) {
+		return
+	}
+	p.warn("your own MCP server %q is left as it is: start it as `lendeye mcp --client %s`, or files that a local model names may be read by remote eyes", server, command)
 }
 
 // edits merges the lasting settings into their files, and returns what undoes that.

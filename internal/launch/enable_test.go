@@ -98,7 +98,7 @@ func TestEnablingKeepsTheUpstreamAndDisablingLeavesNoTrace(t *testing.T) {
 	}{
 		"Claude Code with no files": {
 			user{args: "claude", env: "ANTHROPIC_BASE_URL=http://shell ANTHROPIC_AUTH_TOKEN=its-key"}, "{http://shell messages false}",
-			[]string{`"mcp__lendeye__read_file"`, `"command": "/my bin/lendeye"`, "-rw------- {"}, []string{"its-key", "NO_PROXY"},
+			[]string{`"command": "/my bin/lendeye"`, `"--client"`, "-rw------- {"}, []string{"its-key", "NO_PROXY", "permissions"},
 		},
 		"Claude Code in a project with its own settings, behind an HTTP proxy": {
 			user{args: "claude", env: "HTTPS_PROXY=http://corp NO_PROXY=lab", files: files{
@@ -140,8 +140,8 @@ func TestEnablingKeepsTheUpstreamAndDisablingLeavesNoTrace(t *testing.T) {
 			route := h.enable(c.user)
 			after := h.all()
 			text := fmt.Sprint(after)
-			if to, _, err := h.records.Find(route.URL + "/v1/x"); fmt.Sprint(to) != c.to || err != nil {
-				t.Errorf("%s leads to %v: %v", route.URL, to, err)
+			if found, _, err := h.records.Find(route.URL + "/v1/x"); fmt.Sprint(found.To) != c.to || err != nil {
+				t.Errorf("%s leads to %v: %v", route.URL, found.To, err)
 			}
 			for _, want := range append(c.has, route.URL) {
 				if !strings.Contains(text, want) {
@@ -171,6 +171,59 @@ func TestEnablingKeepsTheUpstreamAndDisablingLeavesNoTrace(t *testing.T) {
 				t.Error("the route is still there")
 			}
 		})
+	}
+}
+
+func TestAnAnthropicLoginGoesOnlyWhereTheUserSentItForEveryTerminal(t *testing.T) {
+	const shell = "ANTHROPIC_BASE_URL=http://other"
+	named := files{".claude/settings.json": `{"env":{"ANTHROPIC_BASE_URL":"http://other"}}`}
+	for name, c := range map[string]struct {
+		user
+		goes bool
+	}{
+		"named in the shell":           {user{args: "claude", env: shell}, false},
+		"opencode, named in the shell": {user{args: "opencode", env: shell + " ANTHROPIC_API_KEY=k"}, false},
+		"lendeye's default provider":   {user{args: "claude", fallback: "http://main/v1"}, false},
+		"a name like Anthropic's":      {user{args: "claude", env: "ANTHROPIC_BASE_URL=https://api.anthropic.com.example"}, false},
+		"Anthropic by default":         {user{args: "claude"}, true},
+		"Anthropic in the shell":       {user{args: "claude", env: "ANTHROPIC_BASE_URL=https://api.anthropic.com/v1"}, true},
+		"named in the settings":        {user{args: "claude", env: shell, files: named}, true},
+		"given":                        {user{args: "claude", env: shell, upstream: "http://other"}, true},
+	} {
+		h := newHome(t, c.files)
+		first := h.enable(c.user)
+		c.upstream, c.env = "", strings.TrimPrefix(c.env, shell) // and again in another terminal
+		for _, route := range []launch.Route{first, h.enable(c.user)} {
+			for _, login := range []http.Header{
+				{"Authorization": {"Bearer sk-ant-oat01-x"}},
+				{"Authorization": {"Bearer its-key"}, "X-Api-Key": {"sk-ant-oat01-x"}},
+			} {
+				if err := route.Admit(login); (err == nil) != c.goes {
+					t.Errorf("%s: %v gave %v", name, login, err)
+				}
+			}
+			if err := route.Admit(http.Header{"Authorization": {"Bearer its-key"}}); err != nil {
+				t.Errorf("%s: %v", name, err)
+			}
+		}
+	}
+}
+
+func TestEnablingWarnsOfAKeyInTheShellAndOfAServerThatLacksItsClient(t *testing.T) {
+	for _, c := range []struct {
+		user
+		says string
+	}{
+		{user{args: "claude", env: "ANTHROPIC_AUTH_TOKEN=k"}, "only in this shell's ANTHROPIC_AUTH_TOKEN"},
+		{user{args: "claude", env: "ANTHROPIC_API_KEY=k"}, "only in this shell's ANTHROPIC_API_KEY"},
+		{user{args: "claude", env: "ANTHROPIC_AUTH_TOKEN=k", files: files{".claude/settings.json": `{"env":{"ANTHROPIC_AUTH_TOKEN":"k"}}`}}, ""},
+		{user{args: "codex", files: files{".codex/config.toml": "mcp_servers.lendeye.args = ['mcp']"}}, "lendeye mcp --client codex"},
+		{user{args: "codex", files: files{".codex/config.toml": "mcp_servers.lendeye.args = ['mcp', '--client', 'codex']"}}, ""},
+	} {
+		result, err := newHome(t, c.files).tryEnable(c.user, nil)
+		if said := strings.Join(result.Warnings, ""); err != nil || !strings.Contains(said, c.says) || c.says == "" && said != "" {
+			t.Errorf("%+v: %q, %v", c.user, said, err)
+		}
 	}
 }
 

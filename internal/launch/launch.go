@@ -88,13 +88,14 @@ type Request struct {
 // Setup is a client's command, ready to print or to run.
 type Setup struct {
 	Client    string
-	Args, Env []string          // both complete
-	Dir       string            // where it runs
-	Files     map[string][]byte // to be written, by path under TempDir
-	Links     map[string]string // symbolic links to be made under TempDir, and their targets
-	Folders   []string          // to be made if missing, because a link leads there
-	Upstreams []Upstream        // the one that the client starts with comes first
-	Bypassed  []Upstream        // those that the client's own settings do not send through an enabled route
+	Args, Env []string           // both complete
+	Dir       string             // where it runs
+	Files     map[string][]byte  // to be written, by path under TempDir
+	Links     map[string]string  // symbolic links to be made under TempDir, and their targets
+	Folders   []string           // to be made if missing, because a link leads there
+	Upstreams []Upstream         // the one that the client starts with comes first
+	Bypassed  []Upstream         // those that the client's own settings do not send through an enabled route
+	Routes    map[Upstream]Route // the enabled routes through which the others were found
 	Warnings  []string
 
 	client  client
@@ -139,7 +140,7 @@ func (p *planner) follow(c client) (err error) {
 			return err
 		}
 		p.Upstream = p.Model.URL
-	} else if p.Upstream == "" && p.Default != "" && p.findsNothing(c) {
+	} else if p.Upstream == "" && p.Default != "" && p.try(c, p.Request).unset {
 		p.Upstream, p.defaulted = p.Default, true
 	}
 	if c.recipe(p); p.err != nil {

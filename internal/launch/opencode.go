@@ -54,6 +54,7 @@ func opencode(p *planner) {
 	name := serverName(settings.tree("mcp"))
 	switch {
 	case name != server && p.enabling:
+		p.warnOfOwnServer("opencode", settings.tree("mcp", server))
 	case p.MCPCommand != nil:
 		ours.set(tree{"type": "local", "command": p.MCPCommand, "enabled": true}, "mcp", name)
 	case p.MCPURL != "":

@@ -62,20 +62,17 @@ func newPlanner(r Request, root string, args []string) (*planner, error) {
 		ours[word] = true
 	}
 	return &planner{Request: r, root: root, args: slices.Clone(args), routes: map[Upstream]string{}, lasting: map[string]tree{}, setup: Setup{
-		Env: slices.Clone(r.Env), Dir: r.Dir, Files: map[string][]byte{}, Links: map[string]string{}, ours: ours,
+		Env: slices.Clone(r.Env), Dir: r.Dir, Files: map[string][]byte{}, Links: map[string]string{}, Routes: map[Upstream]Route{}, ours: ours,
 	}}, nil
 }
 
-// findsNothing tries a recipe out, and reports that it found no provider of the user's.
-func (p *planner) findsNothing(c client) bool {
-	trial, err := newPlanner(p.Request, p.root, p.args)
-	if err != nil {
-		return false
-	}
+// try returns what a recipe makes of a request, and registers no route.
+func (p *planner) try(c client, r Request) *planner {
+	r.Route = func(upstream, _ string) string { return upstream }
+	trial, _ := newPlanner(r, p.root, p.args) // the folder is absolute by now
 	trial.enabling, trial.files = p.enabling, p.files
-	trial.Route = func(upstream, _ string) string { return upstream }
 	c.recipe(trial)
-	return trial.unset
+	return trial
 }
 
 // orVendor returns the user's upstream, or else the one that the client has built in.
@@ -136,11 +133,12 @@ var ErrUnknownRoute = errors.New("its settings point at an address from `lendeye
 
 // behind returns the upstream that an enabled client's base URL leads to.
 func (p *planner) behind(route string) Upstream {
-	to, _, err := p.Records.Find(route)
+	found, _, err := p.Records.Find(route)
 	if err != nil {
 		p.fail("%w", ErrUnknownRoute)
 	}
-	return to
+	p.setup.Routes[found.To] = found
+	return found.To
 }
 
 // refuseHTTPProxy fails if the client would send its requests for us to HTTP_PROXY, and its files

@@ -26,12 +26,6 @@ type Records string
 // RecordsIn returns the folder that is in a state folder.
 func RecordsIn(stateDir string) Records { return Records(filepath.Join(stateDir, "enabled")) }
 
-// A Route is a base URL in an enabled client's files, and where the proxy sends its requests.
-type Route struct {
-	URL string
-	To  Upstream
-}
-
 type record struct {
 	Routes []Route
 	// Upstream and Env are what the routes were worked out from, beside the client's files.
@@ -65,23 +59,23 @@ func (s Records) Routes(command string) ([]Route, error) {
 	return r.Routes, err
 }
 
-// Find returns the upstream for a request's path under [RoutePrefix], and the part of the path
+// Find returns the route for a request's path under [RoutePrefix], and the part of the path
 // that chose it.
-func (s Records) Find(path string) (to Upstream, prefix string, err error) {
+func (s Records) Find(path string) (_ Route, prefix string, err error) {
 	command, prefix, ok := parseRoute(path)
 	if !ok {
-		return to, "", errors.New("this is not an address that `lendeye enable` gave a client")
+		return Route{}, "", errors.New("this is not an address that `lendeye enable` gave a client")
 	}
 	routes, err := s.Routes(command)
 	if err != nil {
-		return to, "", err
+		return Route{}, "", err
 	}
 	for _, route := range routes {
 		if strings.HasSuffix(route.URL, prefix) {
-			return route.To, prefix, nil
+			return route, prefix, nil
 		}
 	}
-	return to, "", fmt.Errorf("%s is no longer enabled at this address: start it again, and if that does not help, run `lendeye doctor`", command)
+	return Route{}, "", fmt.Errorf("%s is no longer enabled at this address: start it again, and if that does not help, run `lendeye doctor`", command)
 }
 
 var routePath = lazy(`^` + RoutePrefix + `([a-z]+)/\w+`)

@@ -25,9 +25,9 @@ type Options struct {
 	// Upstream is the base URL that the client used before. Nil means the default
 	// provider.
 	Upstream *url.URL
-	// Routes returns the base URL that takes the place of a prefix of a path, or nil for a path
+	// Routes returns the base URL that takes the place of a prefix of a request's path, or nil for a path
 	// that is not its own. Its error refuses the request. It may be nil.
-	Routes func(path string) (base *url.URL, prefix string, err error)
+	Routes func(*http.Request) (base *url.URL, prefix string, err error)
 	// Own returns the handler for a request that is for lendeye itself, such as
 	// its page, or nil. It is asked only once the caller has been admitted.
 	Own func(*http.Request) http.Handler

@@ -14,7 +14,7 @@ func withRoutes(o Options, next http.Handler) http.Handler {
 	// Each request that reaches it has been given its destination.
 	forward := Forwarder(o.Engine, o.Logger, func(in *url.URL) *url.URL { return in })
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch base, prefix, err := o.Routes(r.URL.Path); {
+		switch base, prefix, err := o.Routes(r); {
 		case err != nil: // clients retry other statuses
 			refuse(w, r, http.StatusBadRequest, err.Error())
 		case base == nil:
@@ -24,6 +24,17 @@ func withRoutes(o Options, next http.Handler) http.Handler {
 			routed.URL = Appended(base, prefix, r.URL)
 			forward.ServeHTTP(w, &routed)
 		}
+	})
+}
+
+// Admitting refuses a request for whose headers admit has an error, and leaves the others to next.
+func Admitting(admit func(http.Header) error, next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if err := admit(r.Header); err != nil {
+			refuse(w, r, http.StatusBadRequest, err.Error())
+			return
+		}
+		next.ServeHTTP(w, r)
 	})
 }
 

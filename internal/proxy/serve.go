@@ -16,6 +16,8 @@ const (
 	notice = 5 * time.Second
 	// drainTimeout is how long answers under way may then take to end.
 	drainTimeout = 2 * time.Minute
+	// StopTime is the longest that [Proxy.Serve] goes on after its context has ended.
+	StopTime = notice + drainTimeout
 )
 
 // readiness answers /readyz. Being asked is the sign that a balancer is in front.

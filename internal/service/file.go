@@ -54,7 +54,7 @@ func (m fileManager) open(options library.KeyValue) (library.Service, error) {
 	return systems[i].New(nil, config)
 }
 
-func (m fileManager) Install(command []string) error {
+func (m fileManager) Define(command []string) error {
 	if err := checkWords(command); err != nil {
 		return err
 	}
@@ -62,10 +62,21 @@ func (m fileManager) Install(command []string) error {
 	if err != nil {
 		return err
 	}
-	if err = s.Install(); err == nil {
-		err = s.Start()
+	if old := m.Installed(); old != "" { // the library overwrites none
+		if err := os.Remove(old); err != nil {
+			return err
+		}
 	}
-	return m.explain("install", err)
+	return m.explain("install", s.Install())
+}
+
+func (m fileManager) Restart() error {
+	s, err := m.open(nil)
+	if err != nil {
+		return err
+	}
+	_ = s.Stop() // which fails for one that was never loaded
+	return m.explain("start", s.Start())
 }
 
 func (m fileManager) Uninstall() error {

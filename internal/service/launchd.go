@@ -32,6 +32,8 @@ const agentText = `<?xml version="1.0" encoding="UTF-8"?>
 	<true/>
 	<key>KeepAlive</key>
 	<true/>
+	<key>ExitTimeOut</key>
+	<integer>%.0f</integer>
 	<key>ProcessType</key>
 	<string>Interactive</string>
 </dict>
@@ -43,5 +45,5 @@ func launchdAgent(command []string) string {
 	for _, word := range command {
 		fmt.Fprintf(&words, "\t\t<string>%s</string>\n", strings.ReplaceAll(html.EscapeString(word), "{", "&#123;"))
 	}
-	return fmt.Sprintf(agentText, launchdLabel, &words)
+	return fmt.Sprintf(agentText, launchdLabel, &words, stopTime.Seconds())
 }

@@ -1,65 +1,63 @@
-// Package service has the system keep one command running for the user from login, with no
-// administrator's rights: as a systemd user unit, a launchd agent or a scheduled task.
+// Package service keeps the proxy running for the user from login, with no administrator's rights:
+// as a systemd user unit, a launchd agent or a scheduled task. It holds what the service keeps in
+// the state folder, and what the proxy and the tools need to serve the enabled clients.
 package service
 
 import (
-	"context"
-	"errors"
-	"fmt"
-	"os/exec"
-	"runtime"
-	"strings"
+	"os"
+	"path/filepath"
 	"time"
-	"unicode"
-	"unicode/utf8"
+
+	"github.com/gofrs/flock"
+
+	"github.com/lendeye/lendeye/internal/launch"
+	"github.com/lendeye/lendeye/internal/proxy"
 )
 
-const name, description = "lendeye", "lendeye, the proxy for attachments"
+const (
+	// startTime is how long the service gets to start listening.
+	startTime = 30 * time.Second
+	// stopTime is how long the manager and the installer wait for the service to finish its
+	// answers and close its store.
+	stopTime = proxy.StopTime + 10*time.Second
+)
 
-// ErrNoManager means that nothing on this system can run a service for the user.
-var ErrNoManager = errors.New("there is no service manager for this user")
-
-// A Manager is the system's service manager.
-type Manager interface {
-	// Check returns an error that wraps [ErrNoManager] if the manager cannot be used.
-	Check() error
-	// Installed says where the service is defined, and is empty if it is not.
-	Installed() string
-	// Install defines the service, which must not be installed, and starts it. The command's
-	// first word is an absolute path.
-	Install(command []string) error
-	// Uninstall removes the service. On Windows a running process is left to end by itself.
-	Uninstall() error
+// A Service is the one of a state folder. It need not be installed.
+type Service struct {
+	StateDir string
+	Manager  Manager
+	Clients  launch.Records
 }
 
-// Native returns this system's manager.
-func Native() Manager {
-	switch runtime.GOOS {
-	case "windows":
-		return taskScheduler{run}
-	case "darwin":
-		return launchd()
-	}
-	return systemd()
+// In returns the service of a state folder, under this system's manager.
+func In(stateDir string) Service {
+	return Service{StateDir: stateDir, Manager: native(), Clients: launch.RecordsIn(stateDir)}
 }
 
-// run runs one of the system's programs. Its error holds what that printed.
-func run(command ...string) error {
-	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
-	defer cancel()
-	out, err := exec.CommandContext(ctx, command[0], command[1:]...).CombinedOutput()
-	if said := strings.Join(strings.Fields(string(out)), " "); err != nil && said != "" {
-		return fmt.Errorf("%s: %s", command[0], said)
+// LogPath returns the path of the service's log.
+func (s Service) LogPath() string { return filepath.Join(s.StateDir, "service.log") }
+
+// SetupPath returns the path of the saved [Setup].
+func (s Service) SetupPath() string { return filepath.Join(s.StateDir, "service.json") }
+
+// startedPath holds the ID of the setup that the latest process started with.
+func (s Service) startedPath() string { return filepath.Join(s.StateDir, "service.started") }
+
+// lock is held for as long as the service runs.
+func (s Service) lock() *flock.Flock { return flock.New(filepath.Join(s.StateDir, "service.lock")) }
+
+// Runs reports whether the service has a process.
+func (s Service) Runs() bool {
+	lock := s.lock()
+	if _, err := os.Stat(lock.Path()); err != nil {
+		return false
 	}
-	return err
+	defer lock.Close()
+	free, err := lock.TryRLock()
+	return err == nil && !free
 }
 
-// checkWords refuses what none of the three formats can hold.
-func checkWords(command []string) error {
-	for _, word := range command {
-		if !utf8.ValidString(word) || strings.ContainsFunc(word, unicode.IsControl) {
-			return fmt.Errorf("a service cannot be given the path %q: move it to a folder with a plainer name", word)
-		}
-	}
-	return nil
+func (s Service) startedWith(setup Setup) bool {
+	id, err := os.ReadFile(s.startedPath())
+	return err == nil && string(id) == setup.ID
 }

@@ -13,6 +13,7 @@ func systemd() fileManager {
 	}
 }
 
+// unitText has only the main process told to stop, since its last answers may need its children.
 const unitText = `[Unit]
 Description=%s
 StartLimitIntervalSec=0
@@ -21,7 +22,8 @@ StartLimitIntervalSec=0
 ExecStart=%s
 Restart=always
 RestartSec=3
-TimeoutStopSec=20
+KillMode=mixed
+TimeoutStopSec=%.0f
 
 [Install]
 WantedBy=default.target
@@ -36,5 +38,5 @@ func systemdUnit(command []string) string {
 	for _, word := range command {
 		words = append(words, `"`+escape.Replace(word)+`"`)
 	}
-	return fmt.Sprintf(unitText, description, strings.Join(words, " "))
+	return fmt.Sprintf(unitText, description, strings.Join(words, " "), stopTime.Seconds())
 }

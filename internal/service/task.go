@@ -40,7 +40,7 @@ func (s taskScheduler) Installed() string {
 	return ""
 }
 
-func (s taskScheduler) Install(command []string) error {
+func (s taskScheduler) Define(command []string) error {
 	userID, task, err := s.task()
 	if err != nil {
 		return err
@@ -58,9 +58,15 @@ func (s taskScheduler) Install(command []string) error {
 	if err := os.WriteFile(path, definition, 0o600); err != nil {
 		return err
 	}
-	if err := s.run("schtasks", "/Create", "/TN", task, "/XML", path); err != nil {
+	return s.run("schtasks", "/Create", "/F", "/TN", task, "/XML", path)
+}
+
+func (s taskScheduler) Restart() error {
+	_, task, err := s.task()
+	if err != nil {
 		return err
 	}
+	_ = s.run("schtasks", "/End", "/TN", task) // it need not be running
 	return s.run("schtasks", "/Run", "/TN", task)
 }
 

@@ -1,6 +1,7 @@
 package sight
 
 import (
+	"context"
 	"slices"
 
 	"github.com/lendeye/lendeye/internal/upstream"
@@ -19,6 +20,21 @@ func (ps *Profiles) LocalityOf(t upstream.Target) Locality {
 		return Locality{Host: t.Endpoint.Host(), Runtime: runtime}
 	}
 	return Locality{}
+}
+
+// MostLocal returns the first target that has a locality, or else the first, or nil. It stands
+// for a request that may have gone to any of them.
+func (ps *Profiles) MostLocal(ctx context.Context, targets upstream.Targets) *upstream.Target {
+	for _, t := range targets {
+		ps.loadListing(ctx, t) // which tells a runtime
+		if ps.LocalityOf(t) != (Locality{}) {
+			return &t
+		}
+	}
+	if len(targets) == 0 {
+		return nil
+	}
+	return &targets[0]
 }
 
 // Within returns the eyes that may be shown a picture of a locality: those that the user

@@ -60,7 +60,15 @@ func (t Target) key() string {
 
 // AllowsSideCalls reports whether the target's key may be used for side calls.
 // Anthropic's subscription tokens are for its own clients' requests only.
-func (t Target) AllowsSideCalls() bool { return !strings.HasPrefix(t.key(), "sk-ant-oat") }
+func (t Target) AllowsSideCalls() bool { return !isSubscriptionToken(t.key()) }
+
+func isSubscriptionToken(key string) bool { return strings.HasPrefix(BareKey(key), "sk-ant-oat") }
+
+// HasSubscriptionToken reports whether any of a request's keys is a login to an Anthropic subscription.
+func HasSubscriptionToken(h http.Header) bool {
+	names := KeyHeaders()
+	return slices.ContainsFunc(names[:], func(name string) bool { return slices.ContainsFunc(h[name], isSubscriptionToken) })
+}
 
 // travels lists the headers that may follow a request to another provider.
 // Any other could be a key under a name of the user's choosing.

@@ -1,4 +1,4 @@
-package cli
+package service
 
 import (
 	"os"
@@ -8,12 +8,13 @@ import (
 // logSize is the size past which a log is put aside, over the one before.
 const logSize = 1 << 20
 
-// A logFile is a log that only the user can read, and that several processes may share. It is
+// A Log is a log that only the user can read, and that several processes may share. It is
 // open only during a write, so that any of them can put it aside.
-type logFile struct{ path string }
+type Log struct{ Path string }
 
-func openLog(path string) (logFile, error) {
-	log := logFile{path}
+// OpenLog makes sure that a log can be written.
+func OpenLog(path string) (Log, error) {
+	log := Log{path}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return log, err
 	}
@@ -21,11 +22,11 @@ func openLog(path string) (logFile, error) {
 	return log, err
 }
 
-func (l logFile) Write(line []byte) (int, error) {
-	if fileSize(l.path) > logSize {
-		_ = os.Rename(l.path, l.path+".old") // on Windows, a reader may hold it open
+func (l Log) Write(line []byte) (int, error) {
+	if fileSize(l.Path) > logSize {
+		_ = os.Rename(l.Path, l.Path+".old") // on Windows, a reader may hold it open
 	}
-	f, err := os.OpenFile(l.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	f, err := os.OpenFile(l.Path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return 0, err
 	}

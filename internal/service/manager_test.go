@@ -15,6 +15,8 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/lendeye/lendeye/internal/proxy"
 )
 
 // folders hold all that one of the three formats gives a meaning to.
@@ -75,8 +77,21 @@ func TestTheAgentHoldsEachPathAsItIs(t *testing.T) {
 		agent := launchdAgent(commandIn(folder))
 		err := xml.Unmarshal([]byte(agent), &plist)
 		if err != nil || !slices.Equal(plist.Arguments, commandIn(folder)) || strings.Contains(agent, "{{") ||
-			len(plist.Keys) != len(plist.Strings)+len(plist.On)+1 || filepath.Base(launchd().path) != plist.Strings[0]+".plist" {
+			len(plist.Keys) != len(plist.Strings)+len(plist.On)+2 || filepath.Base(launchd().path) != plist.Strings[0]+".plist" {
 			t.Errorf("%v:\n%s", err, agent)
+		}
+	}
+}
+
+func TestNoManagerKillsTheProxyWhileItFinishesItsAnswers(t *testing.T) {
+	limit := regexp.MustCompile(`(?:KillMode=mixed\sTimeoutStopSec=|ExitTimeOut</key>\s*<integer>)(\d+)[\n<]`)
+	for _, text := range []string{systemdUnit(commandIn("a")), launchdAgent(commandIn("a"))} {
+		match := limit.FindStringSubmatch(text)
+		if match == nil {
+			t.Fatalf("no limit in:\n%s", text)
+		}
+		if seconds, _ := strconv.ParseFloat(match[1], 64); seconds <= proxy.StopTime.Seconds() {
+			t.Errorf("it gets %v s, and may need %v", seconds, proxy.StopTime)
 		}
 	}
 }
@@ -112,7 +127,7 @@ func TestTheTaskHoldsEachPathAsItIsAndNeedsNoAdministrator(t *testing.T) {
 			}
 			return err
 		}}
-		if err := scheduler.Install(commandIn(folder)); err != nil || !slices.Equal(calls, []string{"/Create", "/Run"}) {
+		if err := errors.Join(scheduler.Define(commandIn(folder)), scheduler.Restart()); err != nil || !slices.Equal(calls, []string{"/Create", "/End", "/Run"}) {
 			t.Fatalf("%q: %v", calls, err)
 		}
 		var task struct {
@@ -140,7 +155,7 @@ func TestAPathThatAFormatCannotHoldIsRefused(t *testing.T) {
 		"5%PATH%":           {scheduler},
 	} {
 		for _, m := range managers {
-			if err := m.Install(commandIn(folder)); err == nil || !strings.Contains(err.Error(), "plainer name") {
+			if err := m.Define(commandIn(folder)); err == nil || !strings.Contains(err.Error(), "plainer name") {
 				t.Errorf("%T took %q: %v", m, folder, err)
 			}
 		}

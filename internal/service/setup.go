@@ -1,4 +1,4 @@
-package cli
+package service
 
 import (
 	"encoding/json"
@@ -20,19 +20,22 @@ var shellVariables = []string{
 	"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy",
 }
 
-// A serviceSetup is what the service is given of the shell that installed it. It may hold keys, so
-// it is kept in a private file and never in the service's definition.
-type serviceSetup struct {
+// A Setup is what the service is given of the shell that installed it. It may hold keys, so it is
+// kept in a private file and never in the service's definition.
+type Setup struct {
+	ID               string // new with each install; a process ends when the saved one is not its own
 	Program, Version string
 	ConfigFile       string // empty for the usual one
 	Env              map[string]string
 }
 
-func serviceSetupPath(stateDir string) string { return filepath.Join(stateDir, "service.json") }
-
-func (a *app) newServiceSetup(program string) (s serviceSetup, err error) {
-	s = serviceSetup{Program: program, Version: version(), Env: map[string]string{}}
-	for _, name := range slices.Concat(shellVariables, a.settingsVariables()) {
+// NewSetup returns the setup of this program, in this shell.
+func NewSetup(version, configFile string, load Loader) (s Setup, err error) {
+	s = Setup{Version: version, Env: map[string]string{}}
+	if s.Program, err = Program(); err != nil {
+		return s, err
+	}
+	for _, name := range slices.Concat(shellVariables, Variables(load)) {
 		if value := os.Getenv(name); value != "" {
 			s.Env[name] = value
 		}
@@ -44,49 +47,47 @@ func (a *app) newServiceSetup(program string) (s serviceSetup, err error) {
 			s.Env[name] = absolute
 		}
 	}
-	if err == nil && a.configFile != "" {
-		s.ConfigFile, err = filepath.Abs(a.configFile)
+	if err == nil && configFile != "" {
+		s.ConfigFile, err = filepath.Abs(configFile)
 	}
 	return s, err
 }
 
-func (s serviceSetup) names() []string { return slices.Sorted(maps.Keys(s.Env)) }
+// Names lists the saved variables.
+func (s Setup) Names() []string { return slices.Sorted(maps.Keys(s.Env)) }
 
-func (s serviceSetup) save(stateDir string) error {
-	text, err := json.MarshalIndent(s, "", "  ")
+// Changed lists the settings' variables that have another value in this shell.
+func (s Setup) Changed(load Loader) []string {
+	return slices.DeleteFunc(Variables(load), func(name string) bool {
+		return movesLendeye(name) || s.Env[name] == "" || s.Env[name] == os.Getenv(name)
+	})
+}
+
+func (s Service) save(setup Setup) error {
+	text, err := json.MarshalIndent(setup, "", "  ")
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(stateDir, 0o700); err != nil {
+	if err := os.MkdirAll(s.StateDir, 0o700); err != nil {
 		return err
 	}
-	return writePrivate(serviceSetupPath(stateDir), string(text))
+	return config.WritePrivate(s.SetupPath(), string(text))
 }
 
-func loadServiceSetup(stateDir string) (s serviceSetup, err error) {
-	text, err := os.ReadFile(serviceSetupPath(stateDir))
+// Setup returns the one that was saved.
+func (s Service) Setup() (setup Setup, err error) {
+	text, err := os.ReadFile(s.SetupPath())
 	if err == nil {
-		err = json.Unmarshal(text, &s)
+		err = json.Unmarshal(text, &setup)
 	}
 	if err != nil {
-		return s, fmt.Errorf("read the service's saved variables: %w", err)
+		return setup, fmt.Errorf("read the service's saved variables: %w", err)
 	}
-	return s, nil
+	return setup, nil
 }
 
-// withServiceConfig returns the app with the settings file that the service was installed with,
-// unless it has been given one.
-func (a *app) withServiceConfig() *app {
-	with := *a
-	if dirs, err := config.FindDirs(os.Getenv); err == nil && a.configFile == "" {
-		setup, _ := loadServiceSetup(dirs.State) // without a service, the usual file counts
-		with.configFile = setup.ConfigFile
-	}
-	return &with
-}
-
-// getenv reads the environment as the service has it.
-func (s serviceSetup) getenv(name string) string {
+// Getenv reads the environment as the service has it.
+func (s Setup) Getenv(name string) string {
 	if isHomeVariable(name) {
 		return os.Getenv(name)
 	}
@@ -103,10 +104,13 @@ func movesLendeye(name string) bool {
 	return strings.HasPrefix(name, "LENDEYE_") || strings.HasPrefix(name, "XDG_") && strings.HasSuffix(name, "_HOME")
 }
 
-// settingsVariables names the variables that are set and that lendeye's folders and settings come
+// A Loader loads the settings with an environment.
+type Loader func(getenv func(string) string) (config.Config, error)
+
+// Variables names the variables that are set and that lendeye's folders and settings come
 // from, for a process that does not inherit the shell's.
-func (a *app) settingsVariables() (names []string) {
-	_, _ = a.settingsFrom(func(name string) string { // they have been loaded before
+func Variables(load Loader) (names []string) {
+	_, _ = load(func(name string) string { // they have been loaded before
 		names = append(names, name)
 		return os.Getenv(name)
 	})
@@ -119,9 +123,9 @@ func (a *app) settingsVariables() (names []string) {
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return os.Getenv(name) == "" || isHomeVariable(name) })
 }
 
-// ownProgram returns this program's path. The one on the PATH is preferred, since a package
+// Program returns this program's path. The one on the PATH is preferred, since a package
 // manager's link outlasts the version that it leads to.
-func ownProgram() (string, error) {
+func Program() (string, error) {
 	program, err := os.Executable()
 	if err != nil {
 		return "", err

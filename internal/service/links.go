@@ -1,4 +1,4 @@
-package cli
+package service
 
 import (
 	"fmt"
@@ -9,36 +9,39 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/lendeye/lendeye/internal/config"
 )
 
-// pageLinks is the folder in which each running `serve` keeps its page's link, in
+// Links is the folder in which each running `serve` keeps its page's link, in
 // NAME.link, and holds a lock on NAME.lock. The lock tells whether it still runs.
 // Asking its port would not, since another account may have taken that over.
-type pageLinks string
+type Links string
 
-func pageLinksIn(stateDir string) pageLinks { return pageLinks(filepath.Join(stateDir, "proxies")) }
+// LinksIn returns the folder that is in a state folder.
+func LinksIn(stateDir string) Links { return Links(filepath.Join(stateDir, "proxies")) }
 
-// add records a link until remove is called or the process ends.
-func (dir pageLinks) add(link string) (remove func(), err error) {
+// Add records a link until remove is called or the process ends.
+func (dir Links) Add(link string) (remove func(), err error) {
 	if err := os.MkdirAll(string(dir), 0o700); err != nil {
 		return nil, err
 	}
-	dir.running() // clears what crashes have left
+	dir.Running() // clears what crashes have left
 	name := filepath.Join(string(dir), fmt.Sprint(time.Now().UnixNano(), "-", os.Getpid()))
 	lock := flock.New(name + ".lock")
 	if err := lock.Lock(); err != nil {
 		return nil, err
 	}
-	if err := writePrivate(name+".link", link); err != nil {
+	if err := config.WritePrivate(name+".link", link); err != nil {
 		removeLink(name, lock)
 		return nil, err
 	}
 	return func() { removeLink(name, lock) }, nil
 }
 
-// running returns the links of the proxies that are running, the newest first, and
+// Running returns the links of the proxies that are running, the newest first, and
 // removes the others.
-func (dir pageLinks) running() (links []string) {
+func (dir Links) Running() (links []string) {
 	entries, _ := os.ReadDir(string(dir)) // without the folder there are none
 	for _, entry := range slices.Backward(entries) {
 		name, isLink := strings.CutSuffix(filepath.Join(string(dir), entry.Name()), ".link")
