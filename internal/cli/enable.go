@@ -80,6 +80,7 @@ func (a *app) enable(ctx context.Context, args []string, upstream string) error 
 
 	s := service.In(dirs.State)
 	var noManager error
+	var installed bool
 	result, err := r.Records.Enable(r, address, func() error {
 		if s.ProxyRuns(address) {
 			return nil
@@ -87,6 +88,7 @@ func (a *app) enable(ctx context.Context, args []string, upstream string) error 
 		if noManager = s.Manager.Check(); noManager != nil {
 			return service.CheckPortIsFree(strings.TrimPrefix(address, "http://")) // or the client's key would go there
 		}
+		installed = true
 		return a.installService(ctx, s, settings)
 	})
 	if err != nil {
@@ -98,6 +100,9 @@ func (a *app) enable(ctx context.Context, args []string, upstream string) error 
 	}
 	if advice, bad := launch.Mismatch(result.Upstreams[0].URL, result.Upstreams[0].Wire); bad {
 		a.runNotice("warning: " + advice)
+	}
+	if installed {
+		a.warnOfClients(s, settings)
 	}
 	a.say("Start it again if it is running. To change its provider, run `lendeye enable %s --upstream URL`; to undo this, `lendeye disable %[1]s`.", args[0])
 	serve := launch.Quote(slices.Concat([]string{"lendeye", "serve"}, flags)...)

@@ -28,14 +28,18 @@ type enableUser struct {
 	file, original     string // Claude Code's settings
 }
 
-func newEnableUser(t *testing.T) enableUser {
+func freeAddress(t *testing.T) string {
 	l, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
-	l.Close()
+	defer l.Close()
+	return l.Addr().String()
+}
+
+func newEnableUser(t *testing.T) enableUser {
 	p, url, settings := runProvider(t)
-	u := enableUser{provider: p, listen: l.Addr().String(), bin: t.TempDir(), original: fmt.Sprintf(`{"env":{"ANTHROPIC_BASE_URL":%q}}`, url)}
+	u := enableUser{provider: p, listen: freeAddress(t), bin: t.TempDir(), original: fmt.Sprintf(`{"env":{"ANTHROPIC_BASE_URL":%q}}`, url)}
 	u.state = filepath.Dir(runHome(t, fmt.Sprintf("listen = '%s'\n%s[providers.spare]\nbase_url = '%s/spare'\napi_key = '${SPARE_KEY}'", u.listen, settings, url)))
 	for name, value := range map[string]string{"PATH": u.bin, "SPARE_KEY": "the-spare-key", "CLAUDE_CONFIG_DIR": t.TempDir(), "XDG_CONFIG_HOME": "", "OPENCODE_CONFIG": ""} {
 		t.Setenv(name, value)
@@ -195,6 +199,15 @@ func TestEnableRefusesAProxyThatTheClientCouldNotUse(t *testing.T) {
 			t.Errorf("%s: status %d, %s", settings, status, stderr)
 		}
 	}
+}
+
+func TestMovingTheServiceNamesTheClientsThatAreLeftBehind(t *testing.T) {
+	u := newEnableUser(t)
+	u.withManager(t)
+	exits(t, 0, "enable", "claude")
+	writeFile(t, filepath.Join(u.state, "config.toml"), []byte("listen = '"+freeAddress(t)+"'"))
+	_, stderr, _ := lendeye(t, "", "enable", "codex", "--upstream", "http://127.0.0.1:1/v1")
+	wantIn(t, stderr, "Claude Code points at http://"+u.listen, "lendeye enable claude")
 }
 
 func TestTheServiceKeepsItsSecretsAndGoesOnlyAfterItsClients(t *testing.T) {

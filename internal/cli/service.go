@@ -69,12 +69,17 @@ func (a *app) serviceInstall(ctx context.Context, s service.Service) error {
 	if err := a.installService(ctx, s, settings); err != nil {
 		return err
 	}
+	a.warnOfClients(s, settings)
+	return nil
+}
+
+// warnOfClients names the enabled clients that a new service does not serve, as after a change of `listen`.
+func (a *app) warnOfClients(s service.Service, settings config.Config) {
 	for _, f := range doctor.Clients(s, settings) {
 		if f.Fix != "" {
 			a.runNotice("warning: " + f.Text + ": " + f.Fix)
 		}
 	}
-	return nil
 }
 
 func (a *app) installService(ctx context.Context, s service.Service, settings config.Config) error {
