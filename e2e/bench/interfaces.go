@@ -3,12 +3,16 @@ package main
 import (
 	"bufio"
 	"context"
+	"encoding/base64"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"golang.org/x/text/encoding/simplifiedchinese"
 
 	"github.com/lendeye/lendeye"
 	"github.com/lendeye/lendeye/internal/document/doctest"
@@ -24,7 +28,7 @@ func (b *bench) freshHome() string {
 
 func (b *bench) program(home string, args ...string) *exec.Cmd {
 	cmd := exec.Command(string(b.binary), args...)
-	cmd.Dir, cmd.Env = b.dir, []string{"PATH=" + os.Getenv("PATH"), "LENDEYE_OFFLINE=1", "LENDEYE_HOME=" + home}
+	cmd.Dir, cmd.Env = b.dir, []string{"PATH=" + os.Getenv("PATH"), "LENDEYE_OFFLINE=1", "LENDEYE_HOME=" + home, "LENDEYE_MODELS=" + string(b.models)}
 	return cmd
 }
 
@@ -50,7 +54,7 @@ func (b *bench) dial(home string, args ...string) (call func(method, params stri
 		must(fmt.Fprintf(in, `{"jsonrpc":"2.0","id":1,"method":%q,"params":%s}`+"\n", method, params))
 		for {
 			line := must(out.ReadString('\n'))
-			if head := line[:min(len(line), 40)]; strings.Contains(head, `"error"`) || strings.Contains(line, `"noted"`) {
+			if head := line[:min(len(line), 40)]; strings.Contains(head, `"error"`) || strings.Contains(line, `"noted"`) || strings.Contains(line, `"isError":true`) {
 				panic(line)
 			} else if strings.Contains(head, `"result"`) {
 				return
@@ -59,14 +63,19 @@ func (b *bench) dial(home string, args ...string) (call func(method, params stri
 	}
 }
 
+func (b *bench) mcp(home string, args ...string) (call func(method, params string)) {
+	call = b.dial(home, append([]string{"mcp"}, args...)...)
+	call("initialize", `{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}`)
+	return call
+}
+
 // interfaces times each kind of file through each interface that takes paths. The first
 // column converts it afresh; the others find it in the store.
 func (b *bench) interfaces() {
 	heading("wall ms", "`describe`, first time", "baseline", "`describe`", "`ask`", "`Attach`", "MCP `read_file`", "RPC `turn.send`")
 	config := b.file("interfaces.toml", []byte(settings(b.upstream, b.upstream, "")))
 	home, engine := b.freshHome(), b.engine()
-	mcp, rpc := b.dial(home, "mcp", "--config", config), b.dial(home, "rpc", "--config", config)
-	mcp("initialize", `{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}`)
+	mcp, rpc := b.mcp(home, "--config", config), b.dial(home, "rpc", "--config", config)
 	sessions := 0
 	for _, input := range b.documents() {
 		path := b.file(input.file, input.data)
@@ -118,11 +127,45 @@ func (b *bench) documents() []input {
 	screen, _ := screenshot(b.seed, 1920, 1080, true)
 	inputs := []input{{"1080p screenshot", "screen.png", screen}, {"12 MP photo", "photo.jpg", photoJPEG(b.seed, 4032, 3024)}}
 	for _, n := range []int{20, 200} {
+		texts := doctest.Parts{}
+		for i, text := range pages(n) {
+			texts[fmt.Sprint(i, ".txt")] = text
+		}
 		inputs = append(inputs,
+			input{fmt.Sprintf("zip, %d texts", n), fmt.Sprint(n, ".zip"), texts.Zip()},
+			input{fmt.Sprintf("mail with a docx of %d pages", n), fmt.Sprint(n, ".eml"), mail(doctest.Docx(strings.Join(pages(n), "\n")))},
+			input{fmt.Sprintf("GBK log, %d KB", 20*n), fmt.Sprint(n, ".log"), legacyLog(r, 20_000*n)},
 			input{fmt.Sprintf("PDF, %d pages", n), fmt.Sprint(n, ".pdf"), doctest.PDF(pages(n)...)},
 			input{fmt.Sprintf("docx, %d pages", n), fmt.Sprint(n, ".docx"), doctest.Docx(strings.Join(pages(n), "\n"))},
 			input{fmt.Sprintf("xlsx, %d rows", 50*n), fmt.Sprint(n, ".xlsx"), doctest.Xlsx(rows(50 * n)...)},
 			input{fmt.Sprintf("text, %d KB", 20*n), fmt.Sprint(n, ".txt"), []byte(prose(r, 20_000*n))})
 	}
 	return inputs
+}
+
+func mail(docx []byte) []byte {
+	return fmt.Appendf(nil, `From: a@example.com
+To: b@example.com
+Subject: The report
+MIME-Version: 1.0
+Content-Type: multipart/mixed; boundary=part
+
+--part
+
+It is attached.
+--part
+Content-Disposition: attachment; filename=report.docx
+Content-Transfer-Encoding: base64
+
+%s
+--part--
+`, base64.StdEncoding.EncodeToString(docx))
+}
+
+func legacyLog(r *rand.Rand, size int) (log []byte) {
+	line := must(simplifiedchinese.GBK.NewEncoder().String("订单 %d 已经发货，正在等待用户确认收货地址\n"))
+	for len(log) < size {
+		log = fmt.Appendf(log, line, r.IntN(1e6))
+	}
+	return log
 }

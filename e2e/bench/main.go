@@ -61,7 +61,8 @@ func main() {
 	}{
 		{"Proxy", b.proxy}, {"Translation", b.translation}, {"Growth", b.growth}, {"Library", b.library}, {"Footprint", b.footprint},
 		{"Readings", b.readings}, {"OCR", b.ocr}, {"Measuring", b.measuring},
-		{"Pictures", b.pictures}, {"Interfaces", b.interfaces}, {"Conversion", b.conversion}, {"Peer", b.peer},
+		{"Pictures", b.pictures}, {"Interfaces", b.interfaces}, {"Conversion", b.conversion},
+		{"Comparing", b.comparing}, {"First times", b.firstTimes}, {"Peer", b.peer},
 	} {
 		if wanted.MatchString(table.title) {
 			fmt.Printf("\n### %s\n\n", table.title)

@@ -58,7 +58,8 @@ func (b *bench) pictures() {
 func (b *bench) readings() {
 	heading("wall ms", "lendeye", "baseline", "ratio")
 	for _, n := range []int{1, 10, 100} {
-		proxy := b.binary.Serve(b, rig.Options{Config: settings(b.upstream, b.upstream+"/1s", "")})
+		// The limit is never reached, but each call is counted against it.
+		proxy := b.binary.Serve(b, rig.Options{Config: settings(b.upstream, b.upstream+"/1s", "") + "daily_limit = 1000\n"})
 		l := load{n, n, noisy}
 		path, body := b.request("chat", "blind", l)
 		began := time.Now()

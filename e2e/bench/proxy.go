@@ -1,7 +1,9 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"slices"
@@ -24,7 +26,7 @@ func (b *bench) serve(upstream string) *rig.Proxy { return b.binary.Serve(b, b.o
 // row is about. It has had them read by then.
 func through(client *http.Client, url, model string, l load, body []byte) func() {
 	want := map[string]string{"blind": "inlined=0, described=%d, noted=0", "sighted": "inlined=%d, described=0, noted=0"}[model]
-	want, tries := fmt.Sprintf(want, l.pictures), 10
+	want, tries := fmt.Sprintf(want, l.pictures), 30
 	return func() {
 		for got := post(client, url, body); l.pictures > 0 && !strings.HasPrefix(got, want); got = post(client, url, body) {
 			if tries--; tries < 0 {
@@ -101,9 +103,26 @@ func (b *bench) proxy() {
 	shared := workloads[0]
 	shared.name += ", on Valkey"
 	b.besideFloor(shared, []string{"chat"}, with(fmt.Sprintf("store = %q", rig.StartValkey(b).URL)))
+	b.modelList()
 	if b.hasOCR() {
 		b.besideFloor(workload{"8 MB, 10 known frames, blind, measured and told as differences", "blind", loop, ""}, []string{"chat"}, b.readingLocally)
 	}
+}
+
+func (b *bench) modelList() {
+	ours := b.serve(b.upstream + "/listed")
+	floor, floorURL := b.child("floor", b.upstream+"/listed")
+	listing := func(url string) func() {
+		return func() {
+			resp := must(http.Get(url + "/v1/models"))
+			defer resp.Body.Close()
+			if sees := bytes.Contains(must(io.ReadAll(resp.Body)), []byte("image")); sees != (url == ours.URL) {
+				panic(url + " gave the wrong list")
+			}
+		}
+	}
+	got := compare(cpuOf(ours.PID(), listing(ours.URL)), cpuOf(floor.PID(), listing(floorURL)))
+	row("a list of 500 models, each patched", "chat", ms(got[0]), ms(got[1]), ratio(got[0], got[1]), "", "", "")
 }
 
 func (b *bench) growth() {

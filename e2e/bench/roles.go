@@ -57,6 +57,10 @@ func answer(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "this upstream is for HTTP/2", http.StatusHTTPVersionNotSupported)
 		return
 	}
+	if r.Method == http.MethodGet {
+		list(w, r)
+		return
+	}
 	mode, _, _ := strings.Cut(r.URL.Path[1:], "/")
 	events := 0
 	switch mode {
@@ -90,4 +94,15 @@ func answer(w http.ResponseWriter, r *http.Request) {
 		_ = http.NewResponseController(w).Flush()
 	}
 	fmt.Fprint(w, "data: {\"choices\":[{\"index\":0,\"delta\":{},\"finish_reason\":\"stop\"}]}\n\ndata: [DONE]\n\n")
+}
+
+// list answers at one path only, so that the eyes' address has no list of models.
+func list(w http.ResponseWriter, r *http.Request) {
+	if r.URL.Path != "/listed/v1/models" {
+		http.NotFound(w, r)
+		return
+	}
+	const model = `{"id":"m","context_length":131072,"architecture":{"input_modalities":["text"],"output_modalities":["text"]}}`
+	w.Header().Set("Content-Type", "application/json")
+	fmt.Fprintf(w, `{"data":[%s%s]}`, strings.Repeat(model+",", 499), model)
 }

@@ -69,7 +69,6 @@ func pngOf(img image.Image) []byte {
 // wordsIn returns the texts that OCR finds in a picture, each as one word.
 func (b *bench) wordsIn(file []byte) (lines [][]measure.Word) {
 	cmd := b.program(b.freshHome(), "describe", "--json", b.file("screen.png", file))
-	cmd.Env = append(cmd.Env, "LENDEYE_MODELS="+string(b.models))
 	var scenes []measure.Scene
 	check(json.Unmarshal(must(cmd.Output()), &scenes))
 	for _, t := range scenes[0].Of(measure.Text) {

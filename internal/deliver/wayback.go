@@ -38,7 +38,7 @@ func (w *wayBack) follow(a *attempt, s *Sender) {
 		w.refuse(a.resp, a.refusal)
 		return
 	}
-	body := &translatedBody{chat: a.resp.Body, answer: w.answer, target: a.target, log: s.log, now: s.now, buf: make([]byte, 8<<10)}
+	body := &translatedBody{chat: a.resp.Body, answer: w.answer, target: a.target, log: s.log, now: s.now, buf: make([]byte, 32<<10)}
 	for !body.ended && (!w.stream || len(body.out) == 0) {
 		body.advance()
 	}
