@@ -27,7 +27,7 @@ in use, and the rest of each file is kept. ` + "`lendeye disable`" + ` undoes it
 If no proxy is running, the service is installed too.`,
 		Example: `  lendeye enable claude
   lendeye enable codex --upstream https://api.deepseek.com/v1`,
-		Args: oneClient, ValidArgs: launch.Enablable(),
+		Args: oneClient, ValidArgs: launch.ClientsToEnable(),
 		RunE: func(c *cobra.Command, args []string) error { return a.enable(c.Context(), args, upstream) },
 	}
 	c.Flags().StringVar(&upstream, "upstream", "", "send requests on to this base `URL` (default: the one in the client's settings)")
@@ -40,20 +40,20 @@ func (a *app) disableCommand() *cobra.Command {
 		Short: "Undo `lendeye enable`",
 		Long: `Put a client's files back as they were, byte for byte. Of a file that has been
 edited since, only lendeye's part is taken out.`,
-		Args: oneClient, ValidArgs: launch.Enablable(),
+		Args: oneClient, ValidArgs: launch.ClientsToEnable(),
 		RunE: func(_ *cobra.Command, args []string) error {
 			dirs, err := config.FindDirs(os.Getenv)
 			if err != nil {
 				return err
 			}
-			return a.disable(args[0], dirs)
+			return a.disable(service.In(dirs.State), args[0])
 		},
 	}
 }
 
 func oneClient(c *cobra.Command, args []string) error {
 	if len(args) != 1 {
-		return fmt.Errorf("name one of %s, as in `%s claude`", strings.Join(launch.Enablable(), ", "), c.CommandPath())
+		return fmt.Errorf("name one of %s, as in `%s claude`", strings.Join(launch.ClientsToEnable(), ", "), c.CommandPath())
 	}
 	return nil
 }
@@ -64,11 +64,11 @@ func (a *app) enable(ctx context.Context, args []string, upstream string) error 
 	if err != nil {
 		return err
 	}
-	address, err := enabledAddress(settings)
+	address, err := service.ClientAddress(settings)
 	if err != nil {
 		return err
 	}
-	program, err := ownProgram()
+	program, err := service.Program()
 	if err != nil {
 		return err
 	}
@@ -76,43 +76,48 @@ func (a *app) enable(ctx context.Context, args []string, upstream string) error 
 	if err != nil {
 		return err
 	}
-	r.MCPCommand, r.MCPEnv = append([]string{program, "mcp"}, flags...), a.settingsVariables()
+	r.MCPCommand, r.MCPEnv = append([]string{program, "mcp"}, flags...), service.Variables(a.settingsFrom)
 
+	s := service.In(dirs.State)
 	var noManager error
-	result, err := r.Enabled.Enable(r, address, func() error {
-		if proxyRuns(dirs, address) {
+	var installed bool
+	result, err := r.Records.Enable(r, address, func() error {
+		if s.ProxyRuns(address) {
 			return nil
 		}
-		if noManager = service.Native().Check(); noManager != nil {
-			return checkPortIsFree(strings.TrimPrefix(address, "http://")) // or the client's key would go there
+		if noManager = s.Manager.Check(); noManager != nil {
+			return service.CheckPortIsFree(strings.TrimPrefix(address, "http://")) // or the client's key would go there
 		}
-		return a.installService(ctx, settings, dirs)
+		installed = true
+		return a.installService(ctx, s, settings)
 	})
 	if err != nil {
 		return err
 	}
 	a.printChanges(result)
 	for _, to := range result.Upstreams {
-		a.say("%s now goes through lendeye to %s.", result.Client, upstreamName(to, settings))
+		a.say("%s now goes through lendeye to %s.", result.Client, to.Name(settings.DefaultProvider))
 	}
 	if advice, bad := launch.Mismatch(result.Upstreams[0].URL, result.Upstreams[0].Wire); bad {
 		a.runNotice("warning: " + advice)
+	}
+	if installed {
+		a.warnOfClients(s, settings)
 	}
 	a.say("Start it again if it is running. To change its provider, run `lendeye enable %s --upstream URL`; to undo this, `lendeye disable %[1]s`.", args[0])
 	serve := launch.Quote(slices.Concat([]string{"lendeye", "serve"}, flags)...)
 	if noManager != nil {
 		a.say("\n%s works only while the proxy runs, and %v.\nStart the proxy yourself, and keep it running:\n  %s", result.Client, noManager, serve)
-	} else if !serviceRuns(dirs) {
+	} else if !s.Runs() {
 		a.say("\n%s works only while your `lendeye serve` runs. To have it run from login, stop it and run `lendeye service install`.", result.Client)
 	}
 	return nil
 }
 
-func (a *app) disable(command string, dirs config.Dirs) error {
-	enabled := launch.EnabledIn(dirs.State)
-	result, err := enabled.Disable(command)
+func (a *app) disable(s service.Service, command string) error {
+	result, err := s.Clients.Disable(command)
 	if errors.Is(err, launch.ErrNotEnabled) {
-		if _, err := planEnabled(command, enabled, true); errors.Is(err, launch.ErrUnknownRoute) {
+		if err := s.CheckRecord(command); err != nil {
 			return err
 		}
 		a.say("%s is not enabled.", result.Client)
@@ -139,11 +144,4 @@ func (a *app) printChanges(result launch.Result) {
 	for _, warning := range result.Warnings {
 		a.runNotice("warning: " + warning)
 	}
-}
-
-func upstreamName(to launch.Upstream, settings config.Config) string {
-	if to.Default {
-		return strings.TrimSuffix("your default provider, "+settings.DefaultProvider, ", ")
-	}
-	return config.RedactURL(to.URL)
 }
