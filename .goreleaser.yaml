@@ -57,7 +57,7 @@ nfpms:
       a reading by another model or by local OCR.
     dependencies: [libc6, libstdc++6, tesseract-ocr]
     recommends: [ca-certificates]
-    suggests: [tesseract-ocr-chi-sim]
+    suggests: [tesseract-ocr-chi-sim, ffmpeg, libreoffice-writer, libreoffice-calc, libreoffice-impress]
     contents:
       - src: LICENSE
         dst: /usr/share/doc/lendeye/copyright

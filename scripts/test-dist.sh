@@ -1,7 +1,7 @@
 #!/bin/sh
 # Checks what `make dist` left in dist/. Then runs the demo, from another folder,
-# on the archive's binary, on `go install` and on the installed .deb. That last
-# step needs dpkg and root, and removes the package again.
+# on the archive's binary, on `go install` of the last commit by its URL, and on the
+# installed .deb. That last step needs dpkg and root, and removes the package again.
 set -eu
 cd "$(dirname "$0")/.."
 dist=$PWD/dist arch=$(go env GOARCH) os=$(go env GOOS)
@@ -46,7 +46,13 @@ if [ "$os" = linux ] && ldd "$scratch/lendeye" >/dev/null 2>&1; then fail "The a
 only_weights
 try archive "$scratch/lendeye"
 
-GOBIN=$scratch/gobin go install ./cmd/...
+# Git answers for the module's URL from this clone, so only what is committed gets built.
+module=$(go list -m) commit=$(git rev-parse HEAD)
+git clone --quiet --bare . "$scratch/origin.git"
+git -C "$scratch/origin.git" branch --force test-dist "$commit"
+(cd "$scratch" && GOBIN=$scratch/gobin GOPRIVATE=${module%/*} GIT_CONFIG_COUNT=1 \
+	GIT_CONFIG_KEY_0="url.file://$scratch/origin.git.insteadOf" GIT_CONFIG_VALUE_0="https://$module" \
+	GIT_ALLOW_PROTOCOL=file go install "$module/cmd/...@$commit")
 "$scratch/gobin/lendeye" setup >/dev/null 2>"$scratch/setup.log" || fail "setup: $(cat "$scratch/setup.log")"
 try "go install" "$scratch/gobin/lendeye"
 
@@ -57,6 +63,9 @@ elif dpkg --status lendeye >/dev/null 2>&1; then
 else
 	set -- "$dist"/lendeye_*_linux_"$arch".deb
 	dpkg --field "$1" Depends | grep -q tesseract-ocr || fail "$1 does not depend on Tesseract."
+	for program in ffmpeg libreoffice; do
+		dpkg --field "$1" Suggests | grep -q $program || fail "$1 does not suggest $program."
+	done
 	installed=yes
 	dpkg --install "$1" >/dev/null
 	only_weights
