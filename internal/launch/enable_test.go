@@ -22,11 +22,11 @@ const proxyURL = "http://127.0.0.1:8787"
 type home struct {
 	t       *testing.T
 	dir     string
-	enabled launch.Enabled
+	records launch.Records
 }
 
 func newHome(t *testing.T, all files) home {
-	h := home{t, t.TempDir(), launch.EnabledIn(t.TempDir())}
+	h := home{t, t.TempDir(), launch.RecordsIn(t.TempDir())}
 	for name, content := range all {
 		h.write(name, content)
 	}
@@ -59,13 +59,13 @@ func (h home) all() files {
 func (h home) request(u user) launch.Request {
 	return launch.Request{
 		Args: strings.Fields(u.args), Env: append(strings.Fields(u.env), "HOME="+h.dir), Dir: h.dir + "/project",
-		Upstream: u.upstream, Default: u.fallback, Enabled: h.enabled, MCPCommand: []string{"/my bin/lendeye", "mcp"},
+		Upstream: u.upstream, Default: u.fallback, Records: h.records, MCPCommand: []string{"/my bin/lendeye", "mcp"},
 		Route: func(string, string) string { return "http://run" },
 	}
 }
 
 func (h home) tryEnable(u user, ready error) (launch.Result, error) {
-	return launch.EnableUnder(h.enabled, h.request(u), proxyURL, func() error { return ready }, h.dir)
+	return launch.EnableUnder(h.records, h.request(u), proxyURL, func() error { return ready }, h.dir)
 }
 
 // enable returns where the client's first route leads.
@@ -74,7 +74,7 @@ func (h home) enable(u user) launch.Route {
 	if _, err := h.tryEnable(u, nil); err != nil {
 		h.t.Fatal(err)
 	}
-	routes, err := h.enabled.Routes(u.args)
+	routes, err := h.records.Routes(u.args)
 	if err != nil {
 		h.t.Fatal(err)
 	}
@@ -83,7 +83,7 @@ func (h home) enable(u user) launch.Route {
 
 func (h home) disable(command string) launch.Result {
 	h.t.Helper()
-	result, err := h.enabled.Disable(command)
+	result, err := h.records.Disable(command)
 	if err != nil {
 		h.t.Fatal(err)
 	}
@@ -98,7 +98,7 @@ func TestEnablingKeepsTheUpstreamAndDisablingLeavesNoTrace(t *testing.T) {
 	}{
 		"Claude Code with no files": {
 			user{args: "claude", env: "ANTHROPIC_BASE_URL=http://shell ANTHROPIC_AUTH_TOKEN=its-key"}, "{http://shell messages false}",
-			[]string{`"mcp__lendeye__read_file"`, `"command": "/my bin/lendeye"`, "-rw------- {"}, []string{"its-key", "NO_PROXY"},
+			[]string{`"command": "/my bin/lendeye"`, `"--client"`, "-rw------- {"}, []string{"its-key", "NO_PROXY", "permissions"},
 		},
 		"Claude Code in a project with its own settings, behind an HTTP proxy": {
 			user{args: "claude", env: "HTTPS_PROXY=http://corp NO_PROXY=lab", files: files{
@@ -140,8 +140,8 @@ func TestEnablingKeepsTheUpstreamAndDisablingLeavesNoTrace(t *testing.T) {
 			route := h.enable(c.user)
 			after := h.all()
 			text := fmt.Sprint(after)
-			if to, _, err := h.enabled.Find(route.URL + "/v1/x"); fmt.Sprint(to) != c.to || err != nil {
-				t.Errorf("%s leads to %v: %v", route.URL, to, err)
+			if found, _, err := h.records.Find(route.URL + "/v1/x"); fmt.Sprint(found.To) != c.to || err != nil {
+				t.Errorf("%s leads to %v: %v", route.URL, found.To, err)
 			}
 			for _, want := range append(c.has, route.URL) {
 				if !strings.Contains(text, want) {
@@ -164,13 +164,66 @@ func TestEnablingKeepsTheUpstreamAndDisablingLeavesNoTrace(t *testing.T) {
 			if warnings := h.disable(c.args).Warnings; (len(warnings) > 0) != (c.upstream != "") {
 				t.Errorf("disabling warned %q", warnings)
 			}
-			if !maps.Equal(h.all(), before) || len(h.enabled.Commands()) > 0 {
+			if !maps.Equal(h.all(), before) || len(h.records.Commands()) > 0 {
 				t.Errorf("disabling left %s of %s", h.all(), before)
 			}
-			if _, _, err := h.enabled.Find(route.URL); err == nil {
+			if _, _, err := h.records.Find(route.URL); err == nil {
 				t.Error("the route is still there")
 			}
 		})
+	}
+}
+
+func TestAnAnthropicLoginGoesOnlyWhereTheUserSentItForEveryTerminal(t *testing.T) {
+	const shell = "ANTHROPIC_BASE_URL=http://other"
+	named := files{".claude/settings.json": `{"env":{"ANTHROPIC_BASE_URL":"http://other"}}`}
+	for name, c := range map[string]struct {
+		user
+		goes bool
+	}{
+		"named in the shell":           {user{args: "claude", env: shell}, false},
+		"opencode, named in the shell": {user{args: "opencode", env: shell + " ANTHROPIC_API_KEY=k"}, false},
+		"lendeye's default provider":   {user{args: "claude", fallback: "http://main/v1"}, false},
+		"a name like Anthropic's":      {user{args: "claude", env: "ANTHROPIC_BASE_URL=https://api.anthropic.com.example"}, false},
+		"Anthropic by default":         {user{args: "claude"}, true},
+		"Anthropic in the shell":       {user{args: "claude", env: "ANTHROPIC_BASE_URL=https://api.anthropic.com/v1"}, true},
+		"named in the settings":        {user{args: "claude", env: shell, files: named}, true},
+		"given":                        {user{args: "claude", env: shell, upstream: "http://other"}, true},
+	} {
+		h := newHome(t, c.files)
+		first := h.enable(c.user)
+		c.upstream, c.env = "", strings.TrimPrefix(c.env, shell) // and again in another terminal
+		for _, route := range []launch.Route{first, h.enable(c.user)} {
+			for _, login := range []http.Header{
+				{"Authorization": {"Bearer sk-ant-oat01-x"}},
+				{"Authorization": {"Bearer its-key"}, "X-Api-Key": {"sk-ant-oat01-x"}},
+			} {
+				if err := route.Admit(login); (err == nil) != c.goes {
+					t.Errorf("%s: %v gave %v", name, login, err)
+				}
+			}
+			if err := route.Admit(http.Header{"Authorization": {"Bearer its-key"}}); err != nil {
+				t.Errorf("%s: %v", name, err)
+			}
+		}
+	}
+}
+
+func TestEnablingWarnsOfAKeyInTheShellAndOfAServerThatLacksItsClient(t *testing.T) {
+	for _, c := range []struct {
+		user
+		says string
+	}{
+		{user{args: "claude", env: "ANTHROPIC_AUTH_TOKEN=k"}, "only in this shell's ANTHROPIC_AUTH_TOKEN"},
+		{user{args: "claude", env: "ANTHROPIC_API_KEY=k"}, "only in this shell's ANTHROPIC_API_KEY"},
+		{user{args: "claude", env: "ANTHROPIC_AUTH_TOKEN=k", files: files{".claude/settings.json": `{"env":{"ANTHROPIC_AUTH_TOKEN":"k"}}`}}, ""},
+		{user{args: "codex", files: files{".codex/config.toml": "mcp_servers.lendeye.args = ['mcp']"}}, "lendeye mcp --client codex"},
+		{user{args: "codex", files: files{".codex/config.toml": "mcp_servers.lendeye.args = ['mcp', '--client', 'codex']"}}, ""},
+	} {
+		result, err := newHome(t, c.files).tryEnable(c.user, nil)
+		if said := strings.Join(result.Warnings, ""); err != nil || !strings.Contains(said, c.says) || c.says == "" && said != "" {
+			t.Errorf("%+v: %q, %v", c.user, said, err)
+		}
 	}
 }
 
@@ -238,7 +291,7 @@ func TestAClientThatCannotBeEnabledIsLeftAsItWas(t *testing.T) {
 		if _, err := h.tryEnable(u, errors.New("no proxy")); err == nil || !strings.Contains(err.Error(), says) {
 			t.Errorf("%+v: %v, want %q", u, err, says)
 		}
-		if !maps.Equal(h.all(), before) || len(h.enabled.Commands()) > 0 {
+		if !maps.Equal(h.all(), before) || len(h.records.Commands()) > 0 {
 			t.Errorf("%+v was changed to %s", u, h.all())
 		}
 	}
@@ -246,11 +299,11 @@ func TestAClientThatCannotBeEnabledIsLeftAsItWas(t *testing.T) {
 
 func TestAFileThatChangesDuringEnablingIsNotOverwritten(t *testing.T) {
 	h := newHome(t, nil)
-	_, err := launch.EnableUnder(h.enabled, h.request(user{args: "claude"}), proxyURL, func() error {
+	_, err := launch.EnableUnder(h.records, h.request(user{args: "claude"}), proxyURL, func() error {
 		h.write(".claude/settings.json", `{"new":1}`)
 		return nil
 	}, h.dir)
-	if err == nil || h.read(".claude/settings.json") != `{"new":1}` || h.read(".claude.json") != "" || len(h.enabled.Commands()) > 0 {
+	if err == nil || h.read(".claude/settings.json") != `{"new":1}` || h.read(".claude.json") != "" || len(h.records.Commands()) > 0 {
 		t.Errorf("%v, and it left %s", err, h.all())
 	}
 }
@@ -260,7 +313,7 @@ func TestABrokenFileIsNotDisabledUntilItIsFixed(t *testing.T) {
 	h.enable(user{args: "codex"})
 	good := h.read(".codex/config.toml")
 	h.write(".codex/config.toml", good+"broken")
-	if _, err := h.enabled.Disable("codex"); err == nil || !strings.Contains(err.Error(), "config.toml, so fix it first") {
+	if _, err := h.records.Disable("codex"); err == nil || !strings.Contains(err.Error(), "config.toml, so fix it first") {
 		t.Fatal(err)
 	}
 	h.write(".codex/config.toml", good+"\n[projects.'/a']\ntrust_level = 'trusted'\n")

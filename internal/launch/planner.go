@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -48,9 +47,9 @@ type planner struct {
 	defaulted bool      // so Upstream is the Default
 	wire      wire.Name // on which the client is to reach the Model
 
-	// lasting is set for enabling. It holds the settings that are to stay, by the path of their file.
-	lasting map[string]tree
-	files   pendingFiles // read in place of those on the disk
+	enabling bool            // the settings go into the user's files, and not to one run
+	lasting  map[string]tree // those settings, by the path of their file
+	files    pendingFiles    // read in place of those on the disk
 }
 
 func newPlanner(r Request, root string, args []string) (*planner, error) {
@@ -62,21 +61,18 @@ func newPlanner(r Request, root string, args []string) (*planner, error) {
 	for _, word := range r.MCPCommand {
 		ours[word] = true
 	}
-	return &planner{Request: r, root: root, args: slices.Clone(args), routes: map[Upstream]string{}, setup: Setup{
-		Env: slices.Clone(r.Env), Dir: r.Dir, Files: map[string][]byte{}, Links: map[string]string{}, ours: ours,
+	return &planner{Request: r, root: root, args: slices.Clone(args), routes: map[Upstream]string{}, lasting: map[string]tree{}, setup: Setup{
+		Env: slices.Clone(r.Env), Dir: r.Dir, Files: map[string][]byte{}, Links: map[string]string{}, Routes: map[Upstream]Route{}, ours: ours,
 	}}, nil
 }
 
-// findsNothing tries a recipe out, and reports that it found no provider of the user's.
-func (p *planner) findsNothing(c client) bool {
-	trial, err := newPlanner(p.Request, p.root, p.args)
-	if err != nil {
-		return false
-	}
-	trial.lasting, trial.files = maps.Clone(p.lasting), p.files
-	trial.Route = func(upstream, _ string) string { return upstream }
+// try returns what a recipe makes of a request, and registers no route.
+func (p *planner) try(c client, r Request) *planner {
+	r.Route = func(upstream, _ string) string { return upstream }
+	trial, _ := newPlanner(r, p.root, p.args) // the folder is absolute by now
+	trial.enabling, trial.files = p.enabling, p.files
 	c.recipe(trial)
-	return trial.unset
+	return trial
 }
 
 // orVendor returns the user's upstream, or else the one that the client has built in.
@@ -137,17 +133,18 @@ var ErrUnknownRoute = errors.New("its settings point at an address from `lendeye
 
 // behind returns the upstream that an enabled client's base URL leads to.
 func (p *planner) behind(route string) Upstream {
-	to, _, err := p.Enabled.Find(route)
+	found, _, err := p.Records.Find(route)
 	if err != nil {
 		p.fail("%w", ErrUnknownRoute)
 	}
-	return to
+	p.setup.Routes[found.To] = found
+	return found.To
 }
 
 // refuseHTTPProxy fails if the client would send its requests for us to HTTP_PROXY, and its files
 // have no setting against that.
 func (p *planner) refuseHTTPProxy() {
-	if p.lasting == nil || !hasHTTPProxy(p.getenv) {
+	if !p.enabling || !hasHTTPProxy(p.getenv) {
 		return
 	}
 	theirs := strings.Split(strings.ReplaceAll(p.getenv("NO_PROXY")+","+p.getenv("no_proxy"), " ", ""), ",")
