@@ -29,6 +29,7 @@ func TestWithAModelEveryClientNeedsNoKeyAndReachesOnlyThatModel(t *testing.T) {
 			u.pin("wires = ['gemini']")
 		} else {
 			u.pin("wires = ['chat']")
+			u.blind.ChatOnly = c.name != "qwen" // which sends a tool's schema with no properties, also without lendeye
 		}
 		u.sh("lendeye run -m main/org/chosen -- " + c.ask)
 		wantIn(t, u.lastTurn().Text, u.reading(redSize), u.reading(blueSize))

@@ -33,6 +33,8 @@ export default async function (pi) {
         id: provider.model, name: provider.model, reasoning: false, input: ["text", "image"],
         cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 },
         contextWindow: provider.contextWindow, maxTokens: provider.maxTokens,
+        // At lendeye's address pi cannot tell the provider, so it leaves out what only some take.
+        compat: { supportsStore: false, supportsDeveloperRole: false, supportsStrictMode: false },
       }],
     });
   }
