@@ -209,7 +209,7 @@ func (o Options) withDefaults() Options {
 	if o.now == nil {
 		o.now = time.Now
 	}
-	o.ffmpeg = cmp.Or(o.ffmpeg, "ffmpeg")
+	o.ffmpeg = cmp.Or(o.ffmpeg, video.Program)
 	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
 	o.Offline = o.Offline || !slices.Contains([]string{"", "0", "false"}, os.Getenv("LENDEYE_OFFLINE"))
 	return o

@@ -81,6 +81,7 @@ func Examine(ctx context.Context, s Setup) ([]Finding, error) {
 	e.admin = e.engine.Admin()
 	e.checkStore(ctx)
 	e.checkOCR(ctx)
+	e.checkPrograms()
 	e.checkCatalog()
 	for _, fault := range e.admin.CheckFallbacks() {
 		e.add(Fault, "fallback", fault.Error(), "name another model in `fallbacks`, or correct its provider's `wires` or key")

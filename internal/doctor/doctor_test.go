@@ -273,3 +273,19 @@ func TestAFallbackThatCouldNeverServeIsAFault(t *testing.T) {
 		t.Errorf("a fallback that takes a translation is named: %s", all)
 	}
 }
+
+func TestTheProgramsForVideoAndOldFormatsAreLookedFor(t *testing.T) {
+	isolate(t)
+	examine(t, doctor.Setup{}).want(t, doctor.Info, "ffmpeg: not on the PATH", "install ffmpeg")
+
+	dir := t.TempDir()
+	t.Setenv("PATH", dir)
+	for _, name := range []string{"ffmpeg", "soffice"} {
+		if err := os.WriteFile(filepath.Join(dir, name), nil, 0o700); err != nil {
+			t.Fatal(err)
+		}
+	}
+	found := examine(t, doctor.Setup{})
+	found.want(t, doctor.OK, "ffmpeg: on the PATH")
+	found.want(t, doctor.OK, "libreoffice: "+dir)
+}

@@ -36,6 +36,9 @@ const (
 	containers = "mov,matroska,avi,flv,asf,ogg,mpeg,mpegvideo"
 )
 
+// Program is ffmpeg's usual name.
+const Program = "ffmpeg"
+
 // FFmpeg is the program, which may be installed or removed at any time. It is safe for concurrent
 // use, and runs at most one child for each core. Errors about a video wrap an [attachment.Reason].
 type FFmpeg struct {
