@@ -50,6 +50,9 @@ func oneLine(s string) string { return strings.Join(strings.Fields(s), " ") }
 // blocks splits text at its pictures. A picture in a line of text is named there
 // and follows the paragraph or table. One that was shown before is only named.
 func (m *manuscript) blocks(text string) []Block {
+	if !strings.Contains(text, pin) && strings.TrimSpace(text) != "" {
+		return []Block{{Text: text}}
+	}
 	var blocks, waiting []Block
 	var out strings.Builder
 	flush := func() {

@@ -5,13 +5,14 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
+
+	json "github.com/go-json-experiment/json/v1" // as encoding/json, and quicker on long strings
 
 	"github.com/lendeye/lendeye/internal/attachment"
 )
@@ -43,12 +44,12 @@ type bundle map[string]notebookText
 type notebookText string
 
 func (t *notebookText) UnmarshalJSON(data []byte) error {
-	text := string(data)
+	var text string
 	var lines []string
-	if json.Unmarshal(data, &lines) == nil {
+	if data[0] == '[' && json.Unmarshal(data, &lines) == nil {
 		text = strings.Join(lines, "")
-	} else {
-		_ = json.Unmarshal(data, &text) // or else it stays JSON
+	} else if json.Unmarshal(data, &text) != nil {
+		text = string(data)
 	}
 	*t = notebookText(strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), pin, ""))
 	return nil
