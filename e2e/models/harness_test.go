@@ -60,6 +60,13 @@ func startGateway(t *testing.T, address string) *gateway {
 	return g
 }
 
+// gotBoth reports whether the model got the picture beside its reading, as it does until the canary has ended.
+func (g *gateway) gotBoth() bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return strings.Contains(g.last, number) && strings.Contains(g.last, "iVBOR")
+}
+
 // wantReading fails the test unless the model was asked about the parcel's text, not its picture.
 func (g *gateway) wantReading(t *testing.T) {
 	t.Helper()

@@ -52,7 +52,7 @@ func wantAnswer(t *testing.T, w wire.Name, body []byte) {
 	}
 }
 
-// It runs alone, since a turn waits only some seconds for the canary and then sends the picture too.
+// It runs alone, since the small model may talk on in the canary for longer than a turn waits.
 func TestTheOfficialSDKsInFront(t *testing.T) {
 	model := startGateway(t, startOllama(t))
 	script := func(name string) string {
@@ -73,7 +73,13 @@ func TestTheOfficialSDKsInFront(t *testing.T) {
 		}
 		for name, program := range map[string]string{"sdks.py": installed(t, "python/bin/python"), "sdks.cjs": "node"} {
 			for _, w := range []string{"chat", "responses", "messages"} {
-				said := output(t, env, program, script(name), w, base64.StdEncoding.EncodeToString(parcel()), question)
+				ask := func() []byte {
+					return output(t, env, program, script(name), w, base64.StdEncoding.EncodeToString(parcel()), question)
+				}
+				said := ask()
+				for tries := 3; tries > 0 && model.gotBoth(); tries-- {
+					said = ask()
+				}
 				if t.Logf("%s, %s, %s: %q", name, w, how, said); len(bytes.TrimSpace(said)) == 0 {
 					t.Error("there was no answer")
 				}
