@@ -96,7 +96,6 @@ func (p *Preparer) inline(ctx context.Context, o *output) encodedPicture {
 }
 
 func (x *Preparation) fetchReadings(ctx context.Context, job reading.Job, outputs []output, results []result) {
-	var files []attachment.File
 	var wanted []int
 	use := func(i int) readingUse {
 		return readingUse{results[i].file.Digest, outputs[i].unless(results[i].inline.trouble).form}
@@ -113,11 +112,15 @@ func (x *Preparation) fetchReadings(ctx context.Context, job reading.Job, output
 		case known && before.effort >= job.Effort:
 			r.record = before.record
 		default:
-			files, wanted = append(files, r.file), append(wanted, i)
+			wanted = append(wanted, i)
 		}
 	}
-	if len(files) == 0 {
+	if len(wanted) == 0 {
 		return
+	}
+	files := make([]attachment.File, len(wanted))
+	for n, i := range wanted {
+		files[n] = results[i].file
 	}
 	if x.consulted == nil {
 		x.consulted = make(map[readingUse]consultation, len(files))

@@ -17,6 +17,8 @@ const (
 	idleTicks, laterTicks, settleTicks = 12, 40, 1200
 	// leastLimit is a little over the budget for request bodies.
 	leastLimit = 300e6
+	// roomyLimit is as far as the limit rises to save collections.
+	roomyLimit = 600e6
 )
 
 // tendMemory keeps the process near the memory that it really uses, until ctx ends.
@@ -32,7 +34,7 @@ func tendMemory(ctx context.Context, requests *atomic.Int64, trim func()) {
 	}
 	ticker := time.NewTicker(memoryTick)
 	defer ticker.Stop()
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
 	var seen int64
 	for quiet, limited := idleTicks, int64(leastLimit); ; quiet++ {
 		select {
@@ -47,12 +49,20 @@ func tendMemory(ctx context.Context, requests *atomic.Int64, trim func()) {
 			runtime.GC() // pools hold on through one collection
 			debug.FreeOSMemory()
 		}
-		metrics.Read(live)
-		if next := max(leastLimit, int64(live[0].Value.Uint64())/10*11); next != limited {
+		metrics.Read(heap)
+		live, scanned := int64(heap[0].Value.Uint64()), int64(heap[1].Value.Uint64())
+		if next := memoryLimit(live, scanned); next != limited {
 			limit(next)
 			limited = next
 		}
 	}
+}
+
+// memoryLimit returns the soft limit for a live heap, of which the collector has to scan a part.
+// That part is what makes collecting slow, so it earns more room.
+func memoryLimit(live, scanned int64) int64 {
+	tight := live / 10 * 11
+	return max(leastLimit, tight, min(tight+3*scanned, roomyLimit))
 }
 
 // divideHeap sets the start of the heap aside for small objects, for as long as its

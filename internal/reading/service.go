@@ -136,8 +136,7 @@ func (j Job) Timeout() time.Duration {
 // deadline. Files come oldest first, and are read newest first. One with a correction is not read.
 func (s *Service) Read(ctx context.Context, job Job, files ...attachment.File) []Record {
 	records := s.stored(ctx, job.Owner, namesOf(files, correctionSuffix)...)
-	var subjects []Subject
-	var places []int
+	subjects, places := make([]Subject, 0, len(files)), make([]int, 0, len(files))
 	for i, f := range files {
 		if records[i].rank() == rankAbsent {
 			subjects, places = append(subjects, wholeOf(f)), append(places, i)

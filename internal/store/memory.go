@@ -48,17 +48,6 @@ func newShare(limit, copies int) share {
 	return share{cache.New(limit, func(k key, e *entry) int { return len(k.name) + copies*len(e.Value) + entryOverhead })}
 }
 
-// keep stores e with a value of its own, since the caller's may be part of a large body.
-func (s share) keep(e entry) {
-	k := key{e.space, e.Name}
-	if len(e.Value) > memoryBytes { // not worth copying, as it could not stay
-		s.Remove(k)
-		return
-	}
-	e.Value = bytes.Clone(e.Value)
-	s.Add(k, &e)
-}
-
 func newMemory() *memory {
 	return &memory{others: newShare(memoryBytes, 1), facts: newShare(memoryFactBytes, 3), bulk: newShare(memoryBulkBytes, 1)}
 }
@@ -89,9 +78,16 @@ func (m *memory) trim(keepOthers bool) {
 	}
 }
 
+// change keeps r with a value of its own, since the caller's may be part of a large body.
 func (m *memory) change(sp Space, r Record, pending mode) {
 	m.changes++
-	m.share(sp).keep(entry{Record: r, space: sp, pending: pending, change: m.changes})
+	k := key{sp, r.Name}
+	if len(r.Value) > memoryBytes { // not worth copying, as it could not stay
+		m.share(sp).Remove(k)
+		return
+	}
+	r.Value = bytes.Clone(r.Value)
+	m.share(sp).Add(k, &entry{Record: r, space: sp, pending: pending, change: m.changes})
 }
 
 // tick returns the moment to hand to reconcile.
@@ -118,7 +114,7 @@ func (m *memory) reconcile(sp Space, names []string, stored []Record, asked uint
 			r.Value = e.Value
 			e.Record = r
 		case m.lastForget <= asked:
-			share.keep(entry{Record: r, space: sp})
+			share.Add(k, &entry{Record: r, space: sp})
 		}
 	}
 }
