@@ -23,7 +23,7 @@ const (
 
 // tendMemory keeps the process near the memory that it really uses, until ctx ends.
 //
-// A large heap is nearly all buffers, which are cheap to collect, so a soft limit
+// A large heap is usually nearly all buffers, which are cheap to collect, so a soft limit
 // just above it replaces the runtime's habit of letting it double. After a burst,
 // the memory goes back to the system, which would otherwise take minutes.
 func tendMemory(ctx context.Context, requests *atomic.Int64, trim func()) {
