@@ -16,6 +16,8 @@ import (
 
 	"github.com/lendeye/lendeye/e2e/rig"
 	"github.com/lendeye/lendeye/internal/config"
+	"github.com/lendeye/lendeye/internal/document/doctest"
+	"github.com/lendeye/lendeye/internal/document/pdfium"
 	"github.com/lendeye/lendeye/internal/ocr/install"
 )
 
@@ -50,6 +52,7 @@ func main() {
 	b.Cleanup(func() { os.RemoveAll(b.dir) })
 	b.models = install.Folder(must(config.FindDirs(os.Getenv)).Models)
 	b.binary = must(rig.Build(b.dir))
+	check(pdfium.Compile(doctest.CacheDir())) // or each proxy would compile it while it is measured
 	_, b.upstream = b.child("upstream")
 	certificate := filepath.Join(b.dir, "upstream.pem")
 	_, b.secure = b.child("upstream-tls", certificate)
